@@ -1,0 +1,1 @@
+"""Fits from a tracker's raw values to screen pixels."""

@@ -1,0 +1,1 @@
+"""What every other package shares: geometry, samples, scenes, device protocols, errors."""

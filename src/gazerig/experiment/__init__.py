@@ -1,0 +1,1 @@
+"""The engine and the paradigms that it runs."""

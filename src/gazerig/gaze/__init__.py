@@ -1,0 +1,1 @@
+"""Eye events and data quality."""

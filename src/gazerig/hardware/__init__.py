@@ -1,0 +1,1 @@
+"""Displays, trackers and the simulated observer."""

@@ -1,0 +1,1 @@
+"""A scene with its overlays, as an image."""
