@@ -1,5 +1,7 @@
 """Probing and decoding clips. Frame n is the n-th frame that the decoder gives, for everyone."""
 
+from __future__ import annotations
+
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
