@@ -56,8 +56,10 @@ class Session:
 
     @cached_property
     def events(self) -> pd.DataFrame:
-        """Eye events."""
-        return self.table("events")
+        """A row per eye event, by the default method; an imported fixation table as given."""
+        from gazerig.sessions.eye_events import eye_events  # it builds on this module
+
+        return eye_events(self)
 
     @cached_property
     def messages(self) -> pd.DataFrame:
