@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from gazerig.core.arrays import Pixels
 from gazerig.core.errors import GazerigError
@@ -27,7 +27,9 @@ def read_image(path: Path, background: tuple[int, int, int] = MID_GREY) -> Pixel
             )
         if image.mode.startswith("I"):
             # Pillow would clip 16-bit grey at 255 rather than scale it.
-            image = Image.fromarray(np.rint(np.clip(image, 0, 65535) / 257).astype(np.uint8))
+            image = Image.fromarray(
+                np.rint(np.asarray(image).clip(0, 65535) / 257).astype(np.uint8)
+            )
         if image.has_transparency_data:
             backdrop = Image.new("RGBA", image.size, background)
             image = Image.alpha_composite(backdrop, image.convert("RGBA"))
@@ -59,7 +61,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise GazerigError(f"{path} was not found. Check the path.") from None
     except Image.DecompressionBombError:
         raise too_large from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise GazerigError(f"{path} is not an image. Save it as PNG or JPEG.") from None
     except (OSError, SyntaxError, ValueError) as error:
         raise GazerigError(f"{path} cannot be read ({error}). Copy or save it again.") from None

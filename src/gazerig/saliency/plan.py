@@ -1,0 +1,100 @@
+"""Every filter that the model needs for one size of input (Itti, Koch and Niebur 1998)."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gazerig.core.arrays import Ints
+from gazerig.saliency import filters
+from gazerig.saliency.filters import BINOMIAL_5, BINOMIAL_9, Filter
+from gazerig.saliency.tiles import ACROSS_COLUMNS, Band, Separable, band, separable
+
+LEVELS = range(2, 9)
+MAP_LEVEL = 4
+CENTRES_AND_SURROUNDS = [(centre, centre + step) for centre in (2, 3, 4) for step in (3, 4)]
+CARRIER_RAD_PER_CELL = 2.6
+ORIENTATION_FADE_CELLS = 5
+
+Shape = tuple[int, int]
+
+
+class LevelFilters(NamedTuple):
+    """How a level is made from the one before (level 2 from the input), and then oriented."""
+
+    reduce_5: Separable
+    reduce_9: Separable
+    blur_9: Separable
+    carriers: tuple[Separable, ...]
+    """Demodulation by 1; by an upright carrier's cosine and sine; by a diagonal one's."""
+
+
+class ContrastFilters(NamedTuple):
+    """How a centre meets its surround, and how their difference comes to the size of a map."""
+
+    surround_rows: Ints
+    widen_surround: Band
+    fade_and_reduce: Separable
+
+
+class Plan(NamedTuple):
+    shapes: dict[int, Shape]
+    levels: dict[int, LevelFilters]
+    contrasts: list[ContrastFilters]
+    excitation: Separable
+    inhibition: Separable
+
+
+@lru_cache(maxsize=8)
+def plan(width_px: int, height_px: int) -> Plan:
+    shapes = {k: (max(1, height_px >> k), max(1, width_px >> k)) for k in (0, *LEVELS)}
+    levels = {
+        level: _level(shapes[finer], shapes[level], halvings=level - finer)
+        for finer, level in zip(shapes, LEVELS, strict=False)
+    }
+    contrasts = [_contrast(shapes[c], shapes[s], MAP_LEVEL - c) for c, s in CENTRES_AND_SURROUNDS]
+    excitation = _competition(shapes[MAP_LEVEL], sigma_of_side=0.02, gain=0.5)
+    inhibition = _competition(shapes[MAP_LEVEL], sigma_of_side=0.25, gain=1.5)
+    return Plan(shapes, levels, contrasts, excitation, inhibition)
+
+
+def _both_axes(shape: Shape, make: Callable[[int], Filter]) -> Separable:
+    return separable(*map(make, shape))
+
+
+def _level(finer: Shape, shape: Shape, halvings: int) -> LevelFilters:
+    def demodulate(rad_per_cell: float, phase: float) -> Separable:
+        # The energy's fade is positive, so it can come before the magnitude is taken.
+        return _both_axes(
+            shape,
+            lambda n: (
+                filters.scale(np.cos(rad_per_cell * np.arange(n) - phase))
+                .then(filters.blur(n, BINOMIAL_9))
+                .then(filters.fade(n, ORIENTATION_FADE_CELLS, shape))
+            ),
+        )
+
+    rates = (CARRIER_RAD_PER_CELL, CARRIER_RAD_PER_CELL / math.sqrt(2))
+    return LevelFilters(
+        _both_axes(finer, lambda n: filters.halve(n, BINOMIAL_5, halvings)),
+        _both_axes(finer, lambda n: filters.halve(n, BINOMIAL_9, halvings)),
+        _both_axes(shape, lambda n: filters.blur(n, BINOMIAL_9)),
+        (demodulate(0, 0), *(demodulate(r, phase) for r in rates for phase in (0, math.pi / 2))),
+    )
+
+
+def _contrast(centre: Shape, surround: Shape, halvings: int) -> ContrastFilters:
+    along_y, along_x = map(filters.enlarge, surround, centre)
+    border = max(centre) // 20
+    fade_and_reduce = _both_axes(
+        centre,
+        lambda n: filters.fade(n, border, centre).then(filters.halve(n, BINOMIAL_9, halvings)),
+    )
+    return ContrastFilters(along_y.sources.ravel(), band(along_x, ACROSS_COLUMNS), fade_and_reduce)
+
+
+def _competition(shape: Shape, sigma_of_side: float, gain: float) -> Separable:
+    taps = filters.gaussian(sigma_of_side * max(shape), gain, shape)
+    return _both_axes(shape, lambda n: filters.blur(n, taps))
