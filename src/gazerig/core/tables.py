@@ -17,7 +17,6 @@ from itertools import islice
 from pathlib import Path
 from statistics import median_low
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -128,12 +127,11 @@ def read_bytes(path: Path) -> bytes:
     return bytes(data)
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes) -> str:
     """Text saved as Unicode, or by a Western Windows."""
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None or "\0" in str(match):
-        raise GazerigError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
+    from bs4 import UnicodeDammit  # slow to import
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def read_table(path: Path, expected: Iterable[str] = ()) -> Table:
@@ -204,7 +202,9 @@ def _find_header(head: list[list[str]], keys: Collection[str], path: Path) -> in
 def _read_text(path: Path, keys: Collection[str]) -> tuple[pd.DataFrame, str]:
     """The rows from the header on, and their separator."""
     # The empty rows added at the end go missing if a quote is left open.
-    data = decode(read_bytes(path), path).encode() + b"\n\n\n"
+    data = decode(read_bytes(path)).encode() + b"\n\n\n"
+    if b"\0" in data:
+        raise GazerigError(f"{path} is not a text table. Save it as CSV UTF-8, or as xlsx.")
 
     def head(separator: str) -> list[list[str]]:
         lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
