@@ -7,17 +7,19 @@ from numpy import float32
 
 from gazerig.core.arrays import Floats, Ints, Pixels
 from gazerig.saliency.plan import (
-    CENTRES_AND_SURROUNDS,
     LEVELS,
     MAP_LEVEL,
-    ContrastFilters,
-    LevelFilters,
+    SURROUNDS,
     Plan,
 )
 from gazerig.saliency.settings import Channel
 from gazerig.saliency.tiles import (
     filter_across,
-    filter_block_down,
+    ACROSS_ROWS,
+    DOWN_ROWS,
+    Band,
+    Separable,
+    filter_ring_down,
     filter_down,
     filter_plane,
     kernel,
@@ -47,8 +49,6 @@ class Level(NamedTuple):
     earlier_luminance: Floats
     work: Floats
     """Scratch planes of this level's size."""
-    between: Floats
-    """Scratch planes with this level's height and the finer level's width."""
 
 
 class Pyramids:
@@ -60,52 +60,47 @@ class Pyramids:
         self._is_first_frame = True
         shapes = plan.shapes
         self._remembered = planes(*shapes[0])
-        self._ring = planes(4, RING_ROWS, shapes[0][1])
+        self._ring = planes(LOW_PASS, RING_ROWS, shapes[0][1])
+        self._strip = planes(LOW_PASS + 1, ACROSS_ROWS, shapes[0][1])
         self._levels = {
-            k: Level(
-                planes(PLANE_COUNT, *shapes[k]),
-                planes(*shapes[k]),
-                planes(6, *shapes[k]),
-                planes(5, shapes[k][0], shapes[finer][1]),
-            )
-            for finer, k in zip(shapes, LEVELS, strict=False)
+            k: Level(planes(PLANE_COUNT, *shapes[k]), planes(*shapes[k]), planes(6, *shapes[k]))
+            for k in LEVELS
         }
-        self._between = [
-            planes(shapes[MAP_LEVEL][0], shapes[c][1]) for c, _ in CENTRES_AND_SURROUNDS
-        ]
-        self._widened = [planes(shapes[s][0], shapes[c][1]) for c, s in CENTRES_AND_SURROUNDS]
-        self._maps = planes(len(CENTRES_AND_SURROUNDS), len(self._features), *shapes[MAP_LEVEL])
+        self._maps = planes(len(SURROUNDS), 2, len(self._features), *shapes[MAP_LEVEL])
 
     def feed(self, rgb: Pixels) -> None:
+        finer = None
         for k, level in self._levels.items():
-            filters = self._plan.levels[k]
-            if k == LEVELS[0]:
-                carry = float32(0 if self._is_first_frame else self._flicker_carry)
-                rows = rgb.reshape(len(rgb), -1)
-                _reduce_frame(rows, self._remembered, carry, self._ring, filters, level)
-                if self._is_first_frame:
-                    level.planes[FLICKER] = 0
+            reduce_5, reduce_9, blur_9, carriers = self._plan.levels[k]
+            if finer is None:
+                self._reduce_frame(rgb, reduce_5, reduce_9, level.planes)
             else:
-                _reduce_level(self._levels[k - 1].planes, filters, level)
+                _reduce_level(finer.planes, reduce_5, reduce_9, finer.work[0], level.planes)
             if "orientation" in self._channels:
-                _orient(filters, level)
+                _orient(level.planes, blur_9, carriers, level.work)
             if "motion" in self._channels:
-                _detect_motion(level, self._plan.shapes[k][1])
-        self._is_first_frame = False
+                _detect_motion(level.planes, level.earlier_luminance, self._plan.shapes[k][1])
+            finer = level
 
     def contrasts(self) -> Floats:
         """Padded maps by scale and feature, which the next call overwrites."""
-        for scale, (c, s) in enumerate(CENTRES_AND_SURROUNDS):
-            _contrast(
-                self._levels[c],
-                self._levels[s].planes,
-                self._features,
-                self._plan.contrasts[scale],
-                self._widened[scale],
-                self._between[scale],
-                self._maps[scale],
-            )
-        return self._maps
+        for (c, surround_levels), maps in zip(SURROUNDS.items(), self._maps, strict=True):
+            centre, filters = self._levels[c], self._plan.contrasts[c]
+            surrounds = tuple(self._levels[s].planes for s in surround_levels)
+            _contrast(centre.planes, surrounds, self._features, *filters, centre.work, maps)
+        return self._maps.reshape(-1, *self._maps.shape[2:])
+
+    def _reduce_frame(
+        self, rgb: Pixels, reduce_5: Separable, reduce_9: Separable, level: Floats
+    ) -> None:
+        carry = float32(0 if self._is_first_frame else self._flicker_carry)
+        rows = rgb.reshape(len(rgb), -1)
+        _reduce_frame(
+            rows, self._remembered, carry, reduce_5, reduce_9, self._ring, self._strip, level
+        )
+        if self._is_first_frame:
+            level[FLICKER] = 0
+        self._is_first_frame = False
 
 
 @kernel
@@ -136,66 +131,69 @@ def _reduce_frame(
     rgb: Pixels,
     remembered: Floats,
     carry: float32,
+    reduce_5: Separable,
+    reduce_9: Separable,
     ring: Floats,
-    filters: LevelFilters,
-    level: Level,
+    strip: Floats,
+    level: Floats,
 ) -> None:
     """From pixels straight to level 2. Full-size rows exist only in a ring that stays in cache."""
+    widest_spans = reduce_9[0][0]
     split_rows = 0
-    for block in range(len(filters.reduce_9.down.spans)):
-        while split_rows < filters.reduce_9.down.spans[block, 1]:
+    for block in range(len(widest_spans)):
+        while split_rows < widest_spans[block, 1]:
             _split_row(rgb[split_rows], remembered[split_rows], carry, ring, split_rows % RING_ROWS)
             split_rows += 1
+        y = block * DOWN_ROWS % ACROSS_ROWS
         for plane in range(LOW_PASS + 1):
-            down = filters.reduce_9.down if plane == LOW_PASS else filters.reduce_5.down
+            down, across = reduce_9 if plane == LOW_PASS else reduce_5
             source = ring[LUMINANCE if plane == LOW_PASS else plane]
-            filter_block_down(down, block, source, RING_ROWS - 1, level.between[plane])
-    for plane in range(LOW_PASS + 1):
-        across = filters.reduce_9.across if plane == LOW_PASS else filters.reduce_5.across
-        filter_across(across, level.between[plane], level.planes[plane])
+            filter_ring_down(down, block, source, RING_ROWS - 1, strip[plane], y)
+            if y + DOWN_ROWS == ACROSS_ROWS or block + 1 == len(widest_spans):
+                strip[plane, y + DOWN_ROWS :] = ZERO
+                filter_across(across, strip[plane], level[plane, block * DOWN_ROWS - y :])
 
 
 @kernel
-def _reduce_level(finer: Floats, filters: LevelFilters, level: Level) -> None:
+def _reduce_level(
+    finer: Floats, reduce_5: Separable, reduce_9: Separable, work: Floats, level: Floats
+) -> None:
     for plane in range(LOW_PASS + 1):
-        reduce = filters.reduce_9 if plane == LOW_PASS else filters.reduce_5
-        filter_plane(reduce, finer[plane], level.between[0], level.planes[plane])
+        filter_plane(reduce_9 if plane == LOW_PASS else reduce_5, finer[plane], work, level[plane])
 
 
 @kernel
-def _orient(filters: LevelFilters, level: Level) -> None:
+def _orient(
+    level: Floats, blur_9: Separable, carriers: tuple[Separable, ...], work: Floats
+) -> None:
     """The energy of the band-passed luminance at four orientations, by demodulation."""
-    low_pass, energy = level.planes[LOW_PASS], level.planes[ORIENTATIONS:]
-    band_pass, across, parts = level.work[0], level.work[1], level.work[2:]
-    filter_plane(filters.blur_9, low_pass, across, band_pass)
-    height, width = band_pass.shape
-    for y in range(height):
-        for x in range(width):
-            band_pass[y, x] = low_pass[y, x] - band_pass[y, x]
-    plain, upright, diagonal = filters.carriers[0], filters.carriers[1:3], filters.carriers[3:]
+    band_pass, between, parts = work[0], work[1], work[2:]
+    filter_plane(blur_9, level[LOW_PASS], between, band_pass)
+    flat_level, flat_work = level.reshape(len(level), -1), work.reshape(len(work), -1)
+    for i in range(band_pass.size):
+        flat_work[0, i] = flat_level[LOW_PASS, i] - flat_work[0, i]
+    energy, part = flat_level[ORIENTATIONS:], flat_work[2:]
+    (plain_down, plain_across), upright, diagonal = carriers[0], carriers[1:3], carriers[3:]
 
-    filter_across(plain.across, band_pass, across)
+    filter_across(plain_across, band_pass, between)
     for phase in range(2):
-        filter_down(upright[phase].down, across, parts[phase])
+        filter_down(upright[phase][0], between, parts[phase])
+    filter_down(plain_down, band_pass, between)
     for phase in range(2):
-        filter_across(upright[phase].across, band_pass, across)
-        filter_down(plain.down, across, parts[2 + phase])
-    for y in range(height):
-        for x in range(width):
-            energy[0, y, x] = _magnitude(parts[0, y, x], parts[1, y, x])
-            energy[1, y, x] = _magnitude(parts[2, y, x], parts[3, y, x])
+        filter_across(upright[phase][1], between, parts[2 + phase])
+    for i in range(band_pass.size):
+        energy[0, i] = _magnitude(part[0, i], part[1, i])
+        energy[1, i] = _magnitude(part[2, i], part[3, i])
 
     # By the angle-sum identities, both diagonals come from the same four separable products.
     for phase_x in range(2):
-        filter_across(diagonal[phase_x].across, band_pass, across)
+        filter_across(diagonal[phase_x][1], band_pass, between)
         for phase_y in range(2):
-            filter_down(diagonal[phase_y].down, across, parts[2 * phase_x + phase_y])
-    for y in range(height):
-        for x in range(width):
-            cos_cos, cos_sin = parts[0, y, x], parts[1, y, x]
-            sin_cos, sin_sin = parts[2, y, x], parts[3, y, x]
-            energy[2, y, x] = _magnitude(cos_cos + sin_sin, cos_sin - sin_cos)
-            energy[3, y, x] = _magnitude(cos_cos - sin_sin, cos_sin + sin_cos)
+            filter_down(diagonal[phase_y][0], between, parts[2 * phase_x + phase_y])
+    for i in range(band_pass.size):
+        cos_cos, cos_sin, sin_cos, sin_sin = part[0, i], part[1, i], part[2, i], part[3, i]
+        energy[2, i] = _magnitude(cos_cos + sin_sin, cos_sin - sin_cos)
+        energy[3, i] = _magnitude(cos_cos - sin_sin, cos_sin + sin_cos)
 
 
 @kernel
@@ -204,44 +202,46 @@ def _magnitude(real: float32, imaginary: float32) -> float32:
 
 
 @kernel
-def _detect_motion(level: Level, width: int) -> None:
+def _detect_motion(level: Floats, earlier_luminance: Floats, width: int) -> None:
     """Reichardt detectors between neighbouring cells: right, left, down and up."""
-    now, before = level.planes[LUMINANCE].reshape(-1), level.earlier_luminance.reshape(-1)
-    height, stride = level.earlier_luminance.shape
+    now, before = level[LUMINANCE].reshape(-1), earlier_luminance.reshape(-1)
+    height, stride = earlier_luminance.shape
     for axis in range(2):
         step = stride if axis else 1
         now_ahead, before_ahead = now[step:], before[step:]
-        forward = level.planes[MOTIONS + 2 * axis].reshape(-1)[step:]
-        backward = level.planes[MOTIONS + 2 * axis + 1].reshape(-1)
+        forward = level[MOTIONS + 2 * axis].reshape(-1)[step:]
+        backward = level[MOTIONS + 2 * axis + 1].reshape(-1)
         for i in range(len(forward)):
             energy = now_ahead[i] * before[i] - before_ahead[i] * now[i]
             forward[i] = energy if energy >= LEAST_MOTION else ZERO
             backward[i] = -energy if -energy >= LEAST_MOTION else ZERO
     for y in range(height):  # One row's end is no neighbour of the next row's start.
-        level.planes[MOTIONS, y, 0] = level.planes[MOTIONS + 1, y, width - 1] = ZERO
+        level[MOTIONS, y, 0] = level[MOTIONS + 1, y, width - 1] = ZERO
     for i in range(len(now)):
         before[i] = now[i]
 
 
 @kernel
 def _contrast(
-    level: Level,
-    surrounds: Floats,
+    centres: Floats,
+    surrounds: tuple[Floats, ...],
     features: Ints,
-    filters: ContrastFilters,
-    widened: Floats,
-    between: Floats,
+    surround_rows: Ints,
+    widen_surround: tuple[Band, ...],
+    fade_and_reduce: Separable,
+    work: Floats,
     maps: Floats,
 ) -> None:
-    """Each feature's centre against its surround. For orientation only an excess counts."""
-    difference = level.work[0]
+    """Each feature's centre against its two surrounds. For orientation only an excess counts."""
+    difference, widened, between = work[0], work[1], work[2]
     for i in range(len(features)):
         feature = features[i]
         deficit_gain = float32(0 if ORIENTATIONS <= feature < MOTIONS else -1)
-        filter_across(filters.widen_surround, surrounds[feature], widened)
-        for y in range(len(filters.surround_rows)):
-            centre, surround = level.planes[feature, y], widened[filters.surround_rows[y]]
-            for x in range(len(centre)):
-                excess = centre[x] - surround[x]
-                difference[y, x] = max(excess, deficit_gain * excess)
-        filter_plane(filters.fade_and_reduce, difference, between, maps[i])
+        for s in range(len(surrounds)):
+            filter_across(widen_surround[s], surrounds[s][feature], widened)
+            for y in range(surround_rows.shape[1]):
+                centre, surround = centres[feature, y], widened[surround_rows[s, y]]
+                for x in range(len(centre)):
+                    excess = centre[x] - surround[x]
+                    difference[y, x] = max(excess, deficit_gain * excess)
+            filter_plane(fade_and_reduce, difference, between, maps[s, i])

@@ -29,7 +29,7 @@ class LeakyIntegrator:
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         # Doubles: single precision would sink into slow denormal numbers within a minute.
-        self._at_onset = np.zeros(shape)
+        self._at_onset: Floats = np.zeros(shape)
         self._drive = np.zeros(shape)
         self._onset_s = -math.inf
 

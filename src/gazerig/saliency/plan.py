@@ -10,11 +10,11 @@ import numpy as np
 from gazerig.core.arrays import Ints
 from gazerig.saliency import filters
 from gazerig.saliency.filters import BINOMIAL_5, BINOMIAL_9, Filter
-from gazerig.saliency.tiles import ACROSS_COLUMNS, Band, Separable, band, separable
+from gazerig.saliency.tiles import Band, Separable, across_band, down_band
 
 LEVELS = range(2, 9)
 MAP_LEVEL = 4
-CENTRES_AND_SURROUNDS = [(centre, centre + step) for centre in (2, 3, 4) for step in (3, 4)]
+SURROUNDS = {centre: (centre + 3, centre + 4) for centre in (2, 3, 4)}
 CARRIER_RAD_PER_CELL = 2.6
 ORIENTATION_FADE_CELLS = 5
 
@@ -32,17 +32,17 @@ class LevelFilters(NamedTuple):
 
 
 class ContrastFilters(NamedTuple):
-    """How a centre meets its surround, and how their difference comes to the size of a map."""
+    """How a centre meets its two surrounds, and how a difference comes to the size of a map."""
 
     surround_rows: Ints
-    widen_surround: Band
+    widen_surround: tuple[Band, ...]
     fade_and_reduce: Separable
 
 
 class Plan(NamedTuple):
     shapes: dict[int, Shape]
     levels: dict[int, LevelFilters]
-    contrasts: list[ContrastFilters]
+    contrasts: dict[int, ContrastFilters]
     excitation: Separable
     inhibition: Separable
 
@@ -54,14 +54,16 @@ def plan(width_px: int, height_px: int) -> Plan:
         level: _level(shapes[finer], shapes[level], halvings=level - finer)
         for finer, level in zip(shapes, LEVELS, strict=False)
     }
-    contrasts = [_contrast(shapes[c], shapes[s], MAP_LEVEL - c) for c, s in CENTRES_AND_SURROUNDS]
+    contrasts = {
+        c: _contrast(shapes[c], [shapes[s] for s in SURROUNDS[c]], MAP_LEVEL - c) for c in SURROUNDS
+    }
     excitation = _competition(shapes[MAP_LEVEL], sigma_of_side=0.02, gain=0.5)
     inhibition = _competition(shapes[MAP_LEVEL], sigma_of_side=0.25, gain=1.5)
     return Plan(shapes, levels, contrasts, excitation, inhibition)
 
 
 def _both_axes(shape: Shape, make: Callable[[int], Filter]) -> Separable:
-    return separable(*map(make, shape))
+    return down_band(make(shape[0])), across_band(make(shape[1]))
 
 
 def _level(finer: Shape, shape: Shape, halvings: int) -> LevelFilters:
@@ -85,14 +87,15 @@ def _level(finer: Shape, shape: Shape, halvings: int) -> LevelFilters:
     )
 
 
-def _contrast(centre: Shape, surround: Shape, halvings: int) -> ContrastFilters:
-    along_y, along_x = map(filters.enlarge, surround, centre)
+def _contrast(centre: Shape, surrounds: list[Shape], halvings: int) -> ContrastFilters:
+    rows = [filters.enlarge(height, centre[0]).sources.ravel() for height, _ in surrounds]
+    widen = tuple(across_band(filters.enlarge(width, centre[1])) for _, width in surrounds)
     border = max(centre) // 20
     fade_and_reduce = _both_axes(
         centre,
         lambda n: filters.fade(n, border, centre).then(filters.halve(n, BINOMIAL_9, halvings)),
     )
-    return ContrastFilters(along_y.sources.ravel(), band(along_x, ACROSS_COLUMNS), fade_and_reduce)
+    return ContrastFilters(np.array(rows), widen, fade_and_reduce)
 
 
 def _competition(shape: Shape, sigma_of_side: float, gain: float) -> Separable:

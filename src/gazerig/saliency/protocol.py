@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from gazerig.core.arrays import Floats
 from gazerig.core.errors import GazerigError, did_you_mean
 from gazerig.core.settings import read_settings
 from gazerig.saliency.settings import PRESETS, ModelSettings
@@ -44,7 +45,7 @@ class MapFolder:
         path = self._find(stimulus)
         try:
             if path.suffix == ".npy":
-                maps = np.load(path).squeeze().astype(np.float32)
+                maps: Floats = np.load(path).squeeze().astype(np.float32)
             else:
                 with Image.open(path) as image:
                     maps = np.asarray(image.convert("F"))

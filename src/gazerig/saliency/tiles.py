@@ -6,7 +6,7 @@ comes out the same to the bit in every process.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 from gazerig.core.arrays import Floats, Ints
 from gazerig.saliency.filters import Filter
 
+LANES = 8
 # Rows and columns of a tile. Each fills most of AVX2's sixteen registers of eight floats.
 DOWN_ROWS, DOWN_COLUMNS = 2, 40
 ACROSS_ROWS, ACROSS_COLUMNS = 8, 8
@@ -32,17 +33,11 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(cache=True, fastmath=flags, **options)(function))
 
 
-class Band(NamedTuple):
-    """A filter in blocks of outputs. Block b reads the inputs from `spans[b, 0]` to `[b, 1]`."""
-
-    spans: Ints
-    weights: Floats
-    """Indexed by block, input within the span, and output within the block."""
-
-
-class Separable(NamedTuple):
-    down: Band
-    across: Band
+# Plain tuples, because Numba takes eight times as long to receive named ones.
+Band = tuple[Ints, Floats]
+"""A filter in blocks of outputs: the span of inputs that each block reads, and its weights."""
+Separable = tuple[Band, Band]
+"""A filter down the columns, and one across the rows."""
 
 
 def planes(*shape: int) -> Floats:
@@ -55,57 +50,75 @@ def planes(*shape: int) -> Floats:
     return memory[start : start + size].reshape(padded)
 
 
-def band(matrix: Filter, block_size: int) -> Band:
+def down_band(matrix: Filter) -> Band:
+    spans, weights = _in_blocks(matrix, DOWN_ROWS)
+    return spans, weights.astype(np.float32)
+
+
+def across_band(matrix: Filter) -> Band:
+    spans, weights = _in_blocks(matrix, ACROSS_COLUMNS)
+    return spans, np.ascontiguousarray(weights.swapaxes(1, 2), np.float32)
+
+
+def _in_blocks(matrix: Filter, block_size: int) -> Band:
     firsts = np.arange(0, len(matrix), block_size)
     starts = np.minimum.reduceat(matrix.sources.min(1), firsts)
     stops = np.maximum.reduceat(matrix.sources.max(1), firsts) + 1
     block, output = np.divmod(np.arange(len(matrix))[:, None], block_size)
-    weights = np.zeros((len(firsts), (stops - starts).max(), block_size))
-    np.add.at(weights, (block, matrix.sources - starts[block], output), matrix.weights)
-    return Band(np.column_stack([starts, stops]), weights.astype(np.float32))
-
-
-def separable(along_y: Filter, along_x: Filter) -> Separable:
-    return Separable(band(along_y, DOWN_ROWS), band(along_x, ACROSS_COLUMNS))
+    weights = np.zeros((len(firsts), block_size, (stops - starts).max()))
+    np.add.at(weights, (block, output, matrix.sources - starts[block]), matrix.weights)
+    return np.column_stack([starts, stops]), weights
 
 
 def _tile_product(rows: int, columns: int) -> Any:
-    """Make `product(left, right, first, wrap, out)`, which sets `out[:rows, :columns]` to the sum
-    over k of `left[:rows, k, None] * right[(first + k) & wrap, :columns]`.
+    """Make `product(depth, wrap, (a, ay, ax), (b, by, bx), (out, y, x))`, which computes
 
-    It is written in LLVM's portable vectors because Numba would keep the sums in memory.
+        out[y + i, x + j] = sum(a[ay + i, ax + k] * b[(by + k) & wrap, bx + j] for k in range(depth))
+
+    over one tile. It is written in LLVM's portable vectors, as Numba would keep sums in memory.
     """
-    index, vector = ir.IntType(64), ir.VectorType(ir.FloatType(), columns)
-    lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), columns), None)
+    index, scalar = ir.IntType(64), ir.FloatType()
+    vector = ir.VectorType(scalar, LANES)
+    first_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+    cells = [(index(i), index(j)) for j in range(0, columns, LANES) for i in range(rows)]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        left, right, out = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 1, 4)
-        )
-        first, wrap = arguments[2:4]
+        depth, wrap = arguments[:2]
 
-        def pointer(array: Any, row: Any, column: Any, kind: Any) -> Any:
-            strides = cgutils.unpack_tuple(builder, array.strides)
-            offset = builder.add(builder.mul(row, strides[0]), builder.mul(column, strides[1]))
-            data = builder.bitcast(array.data, cgutils.voidptr_t)
-            return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
+        def address(argument: int, i: Any, j: Any, kind: Any, mask: Any = -1) -> Any:
+            array, y, x = cgutils.unpack_tuple(builder, arguments[argument])
+            array = context.make_array(signature.args[argument][0])(context, builder, array)
+            row = builder.add(y, i) if mask == -1 else builder.and_(builder.add(y, i), mask)
+            offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), x)
+            element = builder.gep(builder.gep(array.data, [offset]), [j])
+            return builder.bitcast(element, kind.as_pointer())
 
-        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(rows)]
-        with cgutils.for_range(builder, builder.extract_value(left.shape, 1)) as loop:
-            source = builder.and_(builder.add(first, loop.index), wrap)
-            values = builder.load(pointer(right, source, index(0), vector), align=4)
-            for row, total in enumerate(sums):
-                factor = builder.load(pointer(left, index(row), loop.index, ir.FloatType()))
+        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in cells]
+        with cgutils.for_range(builder, depth) as (k, _):
+            body = builder.block
+            for (i, j), total in zip(cells, sums, strict=True):
+                factor = builder.load(address(2, i, k, scalar))
                 factor = builder.insert_element(vector(None), factor, index(0))
-                term = builder.fmul(builder.shuffle_vector(factor, factor, lane_zero), values)
+                factor = builder.shuffle_vector(factor, factor, first_lane)
+                term = builder.fmul(factor, builder.load(address(3, k, j, vector, wrap), align=4))
                 builder.store(builder.fadd(builder.load(total), term), total)
-        for row, total in enumerate(sums):
-            builder.store(builder.load(total), pointer(out, index(row), index(0), vector), align=4)
+        _forbid_unrolling(body)
+        for (i, j), total in zip(cells, sums, strict=True):
+            builder.store(builder.load(total), address(4, i, j, vector), align=4)
 
-    def product(typing: Any, left: Any, right: Any, first: Any, wrap: Any, out: Any) -> Any:
-        return numba.void(left, right, numba.int64, numba.int64, out), generate
+    def product(typing: Any, depth: Any, wrap: Any, a: Any, b: Any, out: Any) -> Any:
+        return numba.void(numba.int64, numba.int64, a, b, out), generate
 
     return intrinsic(product)
+
+
+def _forbid_unrolling(loop_body: Any) -> None:
+    """Unrolled, the loop runs out of registers. LLVM wants a hint that names itself first."""
+    module = loop_body.module
+    hint = module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, hint)
+    loop_body.terminator.set_metadata("llvm.loop", loop)
 
 
 _down_tile = _tile_product(DOWN_ROWS, DOWN_COLUMNS)
@@ -113,32 +126,39 @@ _across_tile = _tile_product(ACROSS_ROWS, ACROSS_COLUMNS)
 
 
 @kernel
-def filter_block_down(down: Band, block: int, source: Floats, wrap: int, out: Floats) -> None:
-    """One block of `filter_down`, from a ring that holds row y at `y & wrap`."""
-    start, stop = down.spans[block, 0], down.spans[block, 1]
-    weights = down.weights[block, : stop - start].T
-    for x in range(0, source.shape[1], DOWN_COLUMNS):
-        _down_tile(weights, source[:, x:], start, wrap, out[block * DOWN_ROWS :, x:])
+def filter_ring_down(down: Band, block: int, ring: Floats, wrap: int, out: Floats, y: int) -> None:
+    """One block of `filter_down`, into `out` from row y on. The ring holds row r at `r & wrap`."""
+    spans, weights = down
+    start, depth = spans[block, 0], spans[block, 1] - spans[block, 0]
+    for x in range(0, ring.shape[1], DOWN_COLUMNS):
+        _down_tile(depth, wrap, (weights[block], 0, 0), (ring, start, x), (out, y, x))
 
 
 @kernel
 def filter_down(down: Band, source: Floats, out: Floats) -> None:
     """Filter every column of `source`."""
-    for block in range(len(down.spans)):
-        filter_block_down(down, block, source, numba.int64(-1), out)
+    spans, weights = down
+    for block in range(len(spans)):
+        y, start, depth = block * DOWN_ROWS, spans[block, 0], spans[block, 1] - spans[block, 0]
+        for x in range(0, source.shape[1], DOWN_COLUMNS):
+            _down_tile(depth, -1, (weights[block], 0, 0), (source, start, x), (out, y, x))
 
 
 @kernel
 def filter_across(across: Band, source: Floats, out: Floats) -> None:
-    """Filter as many rows of `source` as both planes have."""
-    for y in range(0, min(len(source), len(out)), ACROSS_ROWS):
-        for block in range(len(across.spans)):
-            inputs = source[y:, across.spans[block, 0] : across.spans[block, 1]]
-            _across_tile(inputs, across.weights[block], 0, -1, out[y:, block * ACROSS_COLUMNS :])
+    """Filter every row of `source`."""
+    spans, weights = across
+    for y in range(0, len(source), ACROSS_ROWS):
+        for block in range(len(spans)):
+            start, depth = spans[block, 0], spans[block, 1] - spans[block, 0]
+            x = block * ACROSS_COLUMNS
+            _across_tile(depth, -1, (source, y, start), (weights[block], 0, 0), (out, y, x))
 
 
 @kernel
 def filter_plane(both: Separable, source: Floats, between: Floats, out: Floats) -> None:
-    """Filter down, then across. `between` has the height of `out` and the width of `source`."""
-    filter_down(both.down, source, between)
-    filter_across(both.across, between, out)
+    """Filter down, then across. `between` is scratch of the size of `source`."""
+    down, across = both
+    filter_down(down, source, between)
+    between[len(down[0]) * DOWN_ROWS : len(out)] = 0
+    filter_across(across, between[: len(out)], out)

@@ -57,10 +57,10 @@ def video_scanpath(maps: Iterable[Floats], onsets_s: ArrayLike, end_s: float) ->
         while step < stop:
             step = _run_to_spike(current_a, integrators_v, inhibition_siemens, units_v, step, stop)
             if units_v.max() >= UNIT_THRESHOLD_V:
-                # Of simultaneous spikes the strongest wins, so no corner is favoured.
-                winner = int(units_v.argmax())
+                # Of simultaneous spikes the last in reading order wins, as in the original.
+                winner = int(np.flatnonzero(units_v >= UNIT_THRESHOLD_V)[-1])
                 row, column = divmod(winner, saliency.shape[1])
-                shifts.append(Shift(step * STEP_S, row, column))
+                shifts.append(Shift(round(step * STEP_S, 4), row, column))
                 units_v[:] = UNIT_REST_V
                 inhibition_siemens += _inhibition(saliency, row, column, integrators_v[winner])
     return shifts
@@ -71,9 +71,10 @@ def _inhibition(saliency: Floats, row: int, column: int, winner_v: float) -> Flo
     rows, columns = np.indices(saliency.shape).reshape(2, -1)
     focus_radius_cells = min(saliency.shape) / 12
     spread = ((rows - row) ** 2 + (columns - column) ** 2) / (2 * (0.3 * focus_radius_cells) ** 2)
-    local: Floats = 0.1 * winner_v * (np.exp(-spread) - 1e-4 * np.exp(-spread / 16))
+    local = 0.1 * winner_v * (np.exp(-spread) - 1e-4 * np.exp(-spread / 16))
     excess_v = max(0, winner_v - GLOBAL_INHIBITION_FROM_V)
-    return local.clip(0) + GLOBAL_INHIBITION_SIEMENS_PER_V * excess_v
+    added_siemens: Floats = local + GLOBAL_INHIBITION_SIEMENS_PER_V * excess_v
+    return added_siemens
 
 
 @kernel
