@@ -14,14 +14,14 @@ from gazerig.saliency.plan import (
 )
 from gazerig.saliency.settings import Channel
 from gazerig.saliency.tiles import (
-    filter_across,
     ACROSS_ROWS,
     DOWN_ROWS,
     Band,
     Separable,
-    filter_ring_down,
+    filter_across,
     filter_down,
     filter_plane,
+    filter_ring_down,
     kernel,
     planes,
 )
@@ -112,18 +112,17 @@ def _split_row(rgb: Pixels, remembered: Floats, carry: float32, ring: Floats, sl
         r, g, b = float32(rgb[3 * x]), float32(rgb[3 * x + 1]), float32(rgb[3 * x + 2])
         total = r + g + b
         # Twice each hue. None can pass 255 once divided by the total, so only 0 clamps.
-        red = max(float32(3) * r - total, ZERO)
-        green = max(float32(3) * g - total, ZERO)
-        blue = max(float32(3) * b - total, ZERO)
-        yellow = max(float32(2) * total - float32(6) * b - float32(4) * abs(r - g), ZERO)
+        red, green, blue = float32(3) * r - total, float32(3) * g - total, float32(3) * b - total
+        yellow = float32(-2) * blue - float32(4) * abs(r - g)
         gain = float32(127.5) / total if total >= DARKEST_HUE_SUM else ZERO
-        red_green[x] = (red - green) * gain
-        blue_yellow[x] = (blue - yellow) * gain
+        red_green[x] = (max(red, ZERO) - max(green, ZERO)) * gain
+        blue_yellow[x] = (max(blue, ZERO) - max(yellow, ZERO)) * gain
         luminance[x] = now = total * float32(1 / 3)
         change = now - remembered[x]
-        change = change if abs(change) > LEAST_FLICKER else ZERO
         flicker[x] = abs(change)
-        remembered[x] = now - carry * change
+        remembered[x] = now
+        if carry > 0:
+            remembered[x] -= carry * change if abs(change) > LEAST_FLICKER else ZERO
 
 
 @kernel

@@ -73,7 +73,7 @@ def _in_blocks(matrix: Filter, block_size: int) -> Band:
 def _tile_product(rows: int, columns: int) -> Any:
     """Make `product(depth, wrap, (a, ay, ax), (b, by, bx), (out, y, x))`, which computes
 
-        out[y + i, x + j] = sum(a[ay + i, ax + k] * b[(by + k) & wrap, bx + j] for k in range(depth))
+    out[y + i, x + j] = sum(a[ay + i, ax + k] * b[(by + k) & wrap, bx + j] for k in range(depth))
 
     over one tile. It is written in LLVM's portable vectors, as Numba would keep sums in memory.
     """
