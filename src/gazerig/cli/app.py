@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from gazerig.cli.import_ import import_
 from gazerig.core.errors import GazerigError
 
 app = typer.Typer(
@@ -13,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("import")(import_)
 
 
 @app.callback()
