@@ -10,7 +10,9 @@ from pathlib import Path
 
 from gazerig.core.errors import GazerigError
 from gazerig.core.tables import TABLE_SUFFIXES
-from gazerig.sessions.importers.linking import StimulusIndex, trial_rows
+from gazerig.sessions.importers.asc import read_asc
+from gazerig.sessions.importers.crcns import read_crcns
+from gazerig.sessions.importers.linking import StimulusIndex, trial_rows, within_clips
 from gazerig.sessions.importers.options import ImportOptions
 from gazerig.sessions.importers.recording import Recording, as_columns
 from gazerig.sessions.importers.table import read_tables
@@ -18,6 +20,7 @@ from gazerig.sessions.session import Session
 from gazerig.sessions.store import write_session
 
 MAX_FOLDER_NAME = 60
+_TRACKER_SUFFIXES = (".asc", ".e-ceyes")
 
 
 def import_files(
@@ -27,11 +30,13 @@ def import_files(
 ) -> list[Session]:
     """Make a session in `out` of each ASC file, and of each participant in other recordings."""
     options = options or ImportOptions()
-    files = StimulusIndex(options.stimuli) if options.stimuli else None
+    found = _expand(map(Path, paths))
+    stimuli = options.stimuli or _crcns_stimuli(found)
+    files = StimulusIndex(stimuli) if stimuli else None
     folders: list[Path] = []
     sessions = []
     try:
-        for recording in _read(_expand(map(Path, paths)), options):
+        for recording in _read(found, options):
             folders.append(_new_folder(Path(out), recording.info.participant, folders))
             sessions.append(_write(recording, folders[-1], files, options))
     except BaseException:
@@ -52,7 +57,7 @@ def _expand(paths: Iterable[Path]) -> list[Path]:
         found = [path]
         if path.is_dir():
             below = sorted(file for file in path.rglob("[!.~]*") if file.is_file())
-            kinds = ((".asc", ".e-ceyes"), (".edf",), set(TABLE_SUFFIXES) - {".txt"})
+            kinds = (_TRACKER_SUFFIXES, (".edf",), set(TABLE_SUFFIXES) - {".txt"})
             by_kind = ([file for file in below if _suffix(file) in kind] for kind in kinds)
             if not (found := next(filter(None, by_kind), [])):
                 raise GazerigError(f"{path} holds no ASC, CRCNS or table files. Check the path.")
@@ -66,8 +71,17 @@ def _expand(paths: Iterable[Path]) -> list[Path]:
     return list(files.values())
 
 
+def _crcns_stimuli(paths: list[Path]) -> Path | None:
+    """That data set keeps its clips beside its subjects' folders."""
+    beside = (path.resolve().parent.parent for path in paths if _suffix(path) == ".e-ceyes")
+    return next((f / "stimuli" for f in beside if any(f.glob("stimuli/*.mpg"))), None)
+
+
 def _read(paths: list[Path], options: ImportOptions) -> Iterator[Recording]:
-    yield from read_tables(paths, options)
+    yield from (read_asc(path, options) for path in paths if _suffix(path) == ".asc")
+    yield from read_crcns([path for path in paths if _suffix(path) == ".e-ceyes"], options)
+    if tables := [path for path in paths if _suffix(path) not in _TRACKER_SUFFIXES]:
+        yield from read_tables(tables, options)
 
 
 def _new_folder(out: Path, participant: str, taken: list[Path]) -> Path:
@@ -97,7 +111,10 @@ def _write(
             "warnings": (*recording.info.warnings, *warnings),
         }
     )
+    tables = {**recording.tables, "trials": as_columns("trials", rows)}
+    if files and (frames := tables.get("frames")):
+        tables["frames"] = within_clips(frames, rows, files)
     with write_session(folder, info) as writer:
-        for name, table in {"trials": as_columns("trials", rows), **recording.tables}.items():
+        for name, table in tables.items():
             writer.append(name, table)
     return Session(folder, info)

@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+import numpy as np
+
 from gazerig.core.errors import GazerigError, did_you_mean
 from gazerig.core.screen import Rect, Screen
 from gazerig.sessions import layout
-from gazerig.sessions.importers.recording import Placement, Recording
+from gazerig.sessions.importers.recording import Columns, Placement, Recording
+from gazerig.sessions.stimulus_files import stimulus_rect
 from gazerig.stimuli.files import file_sha256, is_clip
 from gazerig.stimuli.lists import Stimulus, read_stimuli, stimulus_class, stimulus_folder
 
 MAX_NAMED = 10  # stimuli in one warning
+_COPIED = ("outcome", "start_s", "onset_s", "offset_s", "end_s", "calibration")
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,12 @@ def trial_rows(
     return rows, warnings
 
 
-_COPIED = ("outcome", "start_s", "onset_s", "offset_s", "end_s", "calibration")
+def within_clips(frames: Columns, trials: list[dict[str, Any]], files: StimulusIndex) -> Columns:
+    """The frames that the clips have: a recording may run on after its clip has ended."""
+    found = (files.find(row["stimulus"]) if row["stimulus_sha256"] else None for row in trials)
+    lengths = np.array([file.frames if file else np.inf for file in found])
+    exists = frames["stimulus_frame"] < lengths[frames["trial"] - 1]
+    return {name: values[exists] for name, values in frames.items()}
 
 
 def _free_name(variable: str) -> str:
@@ -140,13 +149,9 @@ def _rect(
 ) -> Rect | None:
     if not (size_px := shown_px or (placement and placement.size_px) or native_px):
         return None
+    if native_px and not (placement or shown_px):
+        return stimulus_rect(Rect(*[np.nan] * 4), native_px, screen)
     width, height = size_px
-    if placement is None:
-        if screen.width_px is None:
-            return Rect(0.0, 0.0, float(width), float(height))
-        if not shown_px:
-            scale = min(1, screen.size_px[0] / width, screen.size_px[1] / height)
-            width, height = width * scale, height * scale
-        placement = Placement(*screen.centre_px, share=0.5)
+    placement = placement or Placement(*screen.centre_px, share=0.5 if screen.width_px else 0)
     left, top = placement.x_px - placement.share * width, placement.y_px - placement.share * height
-    return Rect(left, top, float(width), float(height))
+    return Rect(left, top, width, height)

@@ -83,6 +83,16 @@ def join(parts: Sequence[Columns]) -> Columns:
     }
 
 
+def frames_table(trial: int, time_s: ArrayLike, stimulus_frame: ArrayLike) -> Columns:
+    """The rows of `frames` for a clip whose frames appeared at known times."""
+    time_s = np.asarray(time_s)
+    return {
+        "trial": np.full(len(time_s), trial),
+        "time_s": time_s,
+        "stimulus_frame": np.asarray(stimulus_frame),
+    }
+
+
 def trial_at(trials: Sequence[Trial], time_s: ArrayLike) -> Ints:
     """The number of the trial that was running at each time."""
     number = np.searchsorted([trial.start_s for trial in trials], time_s, side="right")
