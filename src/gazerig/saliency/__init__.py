@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gazerig.saliency.batch import many_maps as many_maps
     from gazerig.saliency.compute import stimulus_maps as stimulus_maps
     from gazerig.saliency.integrator import LeakyIntegrator as LeakyIntegrator
     from gazerig.saliency.integrator import integrate as integrate
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from gazerig.stimuli.images import read_image as read_image
 
 _NAMES = {
+    ".batch": ("many_maps",),
     ".compute": ("stimulus_maps",),
     ".integrator": ("LeakyIntegrator", "integrate"),
     ".maps": ("StimulusMaps",),

@@ -5,10 +5,12 @@ cache with no locks: each sees a whole entry or none, and at worst two compute t
 """
 
 import hashlib
+import mmap
 import os
+import sys
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,6 +25,8 @@ MODEL_REVISION = 1
 DEFAULT_LIMIT_GB = 5.0
 _ABANDONED_AFTER_S = 24 * 3600
 _SMALL_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 22
+_untrimmed_bytes: dict[Path, float] = {}
 
 
 def cache_folder() -> Path:
@@ -71,8 +75,25 @@ def write_entry(entry: Path, frame_count: int, frames: Iterable[Floats]) -> Floa
     finally:
         with suppress(OSError):
             unfinished.unlink()
-    _trim(entry.parent, limit_bytes)
+    # Listing the folder after each of thousands of images would take longer than their maps.
+    untrimmed_bytes = _untrimmed_bytes.get(entry.parent, limit_bytes) + stored.nbytes
+    if untrimmed_bytes > limit_bytes / 100:
+        _trim(entry.parent, limit_bytes)
+        untrimmed_bytes = 0
+    _untrimmed_bytes[entry.parent] = untrimmed_bytes
     return stored
+
+
+def in_blocks(maps: Floats) -> Iterator[Floats]:
+    """Successive runs of frames. Of a mapped entry, only the current run stays in memory."""
+    owner: object = maps
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    frames = max(1, _BLOCK_BYTES // maps[0].nbytes)
+    for first in range(0, len(maps), frames):
+        yield maps[first : first + frames]
+        if sys.platform != "win32" and isinstance(owner, mmap.mmap):
+            owner.madvise(mmap.MADV_DONTNEED)
 
 
 def _load(entry: Path) -> Floats:
@@ -101,7 +122,8 @@ def _trim(folder: Path, limit_bytes: float) -> None:
                 path.unlink()
     total_bytes = 0
     for _, size_bytes, path in sorted(entries, reverse=True):
-        total_bytes += size_bytes
-        if total_bytes > limit_bytes:
+        if total_bytes + size_bytes <= limit_bytes:
+            total_bytes += size_bytes
+        else:
             with suppress(OSError):
                 path.unlink()

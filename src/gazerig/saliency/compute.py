@@ -1,6 +1,5 @@
 """From a stimulus's file to its maps, by a built-in model or a lab's own."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +12,22 @@ from gazerig.saliency.maps import StimulusMaps
 from gazerig.saliency.model import still_maps
 from gazerig.saliency.protocol import CustomModel, Model
 from gazerig.saliency.settings import ITTI_2005, ModelSettings
-from gazerig.saliency.viewing import ClipViewing
-from gazerig.stimuli.clips import ClipInfo, probe_clip
+from gazerig.saliency.whole_clip import clip_maps
+from gazerig.stimuli.clips import probe_clip
 from gazerig.stimuli.files import file_sha256, is_clip
 from gazerig.stimuli.images import MID_GREY, image_size, read_image
 
 
 def stimulus_maps(
-    path: Path | str, model: Model = ITTI_2005, background: tuple[int, int, int] = MID_GREY
+    path: Path | str,
+    model: Model = ITTI_2005,
+    background: tuple[int, int, int] = MID_GREY,
+    threads: int = 1,
 ) -> StimulusMaps:
     """Every map of an image or a clip. A built-in model's are computed once, and cached.
 
-    `background` is what shows through a transparent image.
+    `background` is what shows through a transparent image. More `threads` make a clip's maps
+    sooner, and the very same.
     """
     path = Path(path)
     clip = probe_clip(path) if is_clip(path) else None
@@ -41,18 +44,11 @@ def stimulus_maps(
     if (values := cache.read_entry(entry)) is not None:
         report_progress(frame_count)
     elif clip:
-        values = cache.write_entry(entry, frame_count, _clip_maps(clip, model))
+        values = cache.write_entry(entry, frame_count, clip_maps(clip, model, threads))
     else:
         values = cache.write_entry(entry, 1, [still_maps(read_image(path, background), model)])
         report_progress()
     return StimulusMaps(path, size_px, values, clip, model)
-
-
-def _clip_maps(clip: ClipInfo, settings: ModelSettings) -> Iterator[Floats]:
-    with ClipViewing(clip, settings) as viewing:
-        for _ in range(clip.frame_count):
-            yield viewing.next_maps()
-            report_progress()
 
 
 def _custom_maps(model: CustomModel, path: Path, frame_count: int) -> Floats:

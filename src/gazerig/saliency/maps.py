@@ -30,6 +30,11 @@ class StimulusMaps:
         return self.settings.map_names if self.settings else ("saliency",)
 
     @property
+    def has_integrators(self) -> bool:
+        """Whether the model's own output is these maps after leaky integration."""
+        return self.settings is not None and self.settings.preset == "itti2005"
+
+    @property
     def map_shape(self) -> tuple[int, int]:
         return self.values.shape[2], self.values.shape[3]
 

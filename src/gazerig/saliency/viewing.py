@@ -78,7 +78,7 @@ def with_blinks(maps: StimulusMaps, blanked_sets: Sequence[Iterable[int]]) -> li
     # A lab's own model cannot be fed black, and an image has no frames to blank.
     if maps.settings is None or maps.clip is None or not any(blanked):
         return viewings
-    memory = memory_frames(_frame_interval_s(maps.clip))
+    memory = memory_frames(frame_interval_s(maps.clip))
     changed = [_within(frames, 0, memory) for frames in blanked]
     fed = [_within(frames, -memory, memory) for frames in blanked]
     last_frame = min(count - 1, max(set().union(*fed)))
@@ -104,14 +104,14 @@ def with_blinks(maps: StimulusMaps, blanked_sets: Sequence[Iterable[int]]) -> li
 def clip_model(info: ClipInfo, settings: ModelSettings) -> VideoModel:
     """A fresh model for the frames that `clip_converter` makes."""
     size_px = settings.input_size_px(info.width_px, info.height_px)
-    return VideoModel(*size_px, settings, _frame_interval_s(info))
+    return VideoModel(*size_px, settings, frame_interval_s(info))
 
 
 def clip_converter(info: ClipInfo, settings: ModelSettings) -> RgbConverter:
     return RgbConverter(info, settings.input_size_px(info.width_px, info.height_px))
 
 
-def _frame_interval_s(info: ClipInfo) -> float:
+def frame_interval_s(info: ClipInfo) -> float:
     """The clip's own mean interval, so that no map depends on how a display kept time."""
     return info.duration_s / info.frame_count
 

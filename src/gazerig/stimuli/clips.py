@@ -28,7 +28,7 @@ Matrix = Literal["bt601", "bt709", "bt2020"]
 _TAGGED_MATRICES: dict[int, Matrix] = {1: "bt709", 5: "bt601", 6: "bt601", 9: "bt2020"}
 _SWSCALE_MATRICES = {"bt601": 5, "bt709": 1, "bt2020": 9}
 _HEAD_PACKETS = 16
-_UNSTATED_LENGTH_FORMATS = ("mpeg", "mpegvideo", "mpegts")
+_UNSTATED_LENGTH_FORMATS = ("asf", "mpeg", "mpegvideo", "mpegts")
 
 
 @dataclass(frozen=True)
@@ -161,6 +161,7 @@ def _read_packets(
 ) -> tuple[list[int | None], float]:
     """Each frame's timestamp and the time at which the last ends, if the file is whole."""
     assert stream.time_base
+    stream.codec_context.thread_count = 1  # Threads would hide a damaged frame.
     stamps: list[int | None] = []
     last_group: list[av.Packet[VideoStream]] = []
     length_is_stated = container.format.name not in _UNSTATED_LENGTH_FORMATS
@@ -176,7 +177,8 @@ def _read_packets(
             stamps.append(stamp)
             end = max(end, (stamp or 0) + (packet.duration or 0))
         if not length_is_stated:
-            last_group = [packet] if packet.is_keyframe else [*last_group, packet]
+            last_group = [] if packet.is_keyframe else last_group
+            last_group.append(packet)
     end_s = float(end * stream.time_base)
     if length_is_stated:
         _check_length(path, container, stream, count, end_s)
