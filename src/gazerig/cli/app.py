@@ -5,6 +5,7 @@ import sys
 import typer
 
 from gazerig.cli.import_ import import_
+from gazerig.cli.saliency import saliency
 from gazerig.core.errors import GazerigError
 
 app = typer.Typer(
@@ -15,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("import")(import_)
+app.command()(saliency)
 
 
 @app.callback()
