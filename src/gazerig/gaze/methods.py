@@ -14,7 +14,9 @@ class Adaptive(Settings):
     name: Literal["default"] = "default"
     min_peak_deg_s: PositiveFloat = 30.0
     peak_over_noise: PositiveFloat = 5.0
-    pursuit_deg_s: PositiveFloat = 2.0
+    onset_over_noise: PositiveFloat = 3.5
+    min_amplitude_deg: NonNegativeFloat = 0.2
+    pursuit_extent_deg: PositiveFloat = 0.95
 
 
 class Itti2005(Settings):

@@ -1,0 +1,133 @@
+"""The eye's velocity, smoothed no more than the noise demands, and that noise."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
+
+from gazerig.core.arrays import Floats, Ints
+
+MIN_SMOOTHING_S = 0.004
+MAX_SMOOTHING_S = 0.013
+WANTED_NOISE_DEG_S = 10.0
+PURSUIT_WINDOW_S = 0.22  # over twice a saccade's duration, so that its median ignores one
+MAX_PURSUIT_DEG_S = 50.0
+NOISE_WINDOW_S = 1.0
+MIN_SPIKE_DEG = 0.3
+MAX_SPIKE_S = 0.005
+MAX_RESOLUTION_DEG = 1.05
+PROBE_SAMPLES = 1 << 16
+
+
+class Path(NamedTuple):
+    """The valid samples of a trace, end to end. Stretch k runs from `edges[k]` to the next edge."""
+
+    time_s: Floats
+    x_deg: Floats
+    y_deg: Floats
+    edges: Ints
+    period_s: float
+
+
+class Motion(NamedTuple):
+    """For the step that each sample begins. All but `speed` are relative to ongoing pursuit."""
+
+    speed_deg_s: Floats
+    x_deg_s: Floats
+    y_deg_s: Floats
+    excess_deg_s: Floats
+    noise_deg_s: Floats  # the median excess nearby
+
+
+def measure(path: Path, resolution_deg: float) -> Motion:
+    width = _smoothing_samples(path, resolution_deg)
+    x, y = (_velocity(path, axis, width) for axis in (path.x_deg, path.y_deg))
+    speed = np.sqrt(x * x + y * y)
+    for axis in (x, y):
+        pursuit = _moving_median(axis, round(PURSUIT_WINDOW_S / path.period_s), width)
+        axis -= pursuit.clip(-MAX_PURSUIT_DEG_S, MAX_PURSUIT_DEG_S, out=pursuit)
+    excess = np.sqrt(x * x + y * y)
+    noise = _moving_median(excess, round(NOISE_WINDOW_S / path.period_s), width)
+    return Motion(speed, x, y, excess, noise)
+
+
+def resolution_deg(path: Path) -> float:
+    """The step of a tracker so coarse that it mostly repeats itself; else 0."""
+    steps = np.hypot(np.diff(path.x_deg[:PROBE_SAMPLES]), np.diff(path.y_deg[:PROBE_SAMPLES]))
+    moves = steps[steps > 0]
+    coarse = 0 < len(moves) < len(steps) / 2 and moves.min() <= MAX_RESOLUTION_DEG
+    return float(moves.min()) if coarse else 0.0
+
+
+@njit(cache=True)
+def remove_spikes(path: Path) -> None:
+    """Flatten, in place, each jump that comes straight back: no eye does that."""
+    x, y = path.x_deg, path.y_deg
+    longest = max(1, int(MAX_SPIKE_S / path.period_s))
+    for k in range(len(path.edges) - 1):
+        stop = path.edges[k + 1]
+        for i in range(path.edges[k] + 1, stop):
+            jump_squared = (x[i] - x[i - 1]) ** 2 + (y[i] - y[i - 1]) ** 2
+            if jump_squared < MIN_SPIKE_DEG**2:
+                continue
+            for back in range(i + 1, min(i + longest + 1, stop)):
+                if math.hypot(x[back] - x[i - 1], y[back] - y[i - 1]) < math.sqrt(jump_squared) / 2:
+                    x[i:back], y[i:back] = (x[i - 1] + x[back]) / 2, (y[i - 1] + y[back]) / 2
+                    break
+
+
+def _smoothing_samples(path: Path, resolution_deg: float) -> int:
+    """The narrowest smoothing that brings the noise down to what is wanted."""
+    probe = _probe(path)
+    width = max(1, round(MIN_SMOOTHING_S / path.period_s))
+    while (width + 1) * path.period_s <= MAX_SMOOTHING_S and len(probe.time_s) > 2 * width:
+        # The change of velocity, so that pursuit does not count as noise.
+        x, y = (_velocity(probe, axis, width)[:: 2 * width] for axis in (probe.x_deg, probe.y_deg))
+        noise_deg_s = np.median(np.hypot(np.diff(x), np.diff(y))) / math.sqrt(2)
+        if max(noise_deg_s, resolution_deg / (width * path.period_s) / 4) < WANTED_NOISE_DEG_S:
+            break
+        width += max(1, width // 4)
+    return min(width, max(1, int(MAX_SMOOTHING_S / path.period_s)))
+
+
+def _probe(path: Path, excerpts: int = 64) -> Path:
+    """Excerpts from all through a long path."""
+    if len(path.time_s) <= PROBE_SAMPLES:
+        return path
+    length = PROBE_SAMPLES // excerpts
+    starts = np.linspace(0, len(path.time_s) - length, excerpts).astype(np.int64)
+    rows = (starts[:, None] + np.arange(length)).ravel()
+    edges = np.arange(excerpts + 1) * length
+    return Path(path.time_s[rows], path.x_deg[rows], path.y_deg[rows], edges, path.period_s)
+
+
+@njit(cache=True)
+def _velocity(path: Path, axis: Floats, width: int) -> Floats:
+    """From the mean of the `width` samples before each step to that of those after it."""
+    time_s, velocity = path.time_s, np.zeros(len(axis), np.float32)
+    # Timestamps that bunch up say when samples arrived, not that the eye was fast.
+    shortest_s = 0.75 * width * width * path.period_s
+    for k in range(len(path.edges) - 1):
+        first, last = path.edges[k], path.edges[k + 1] - 1
+        moved = elapsed_s = 0.0  # running sums, each `width` times the difference of the means
+        for i in range(first - width, last + 1):
+            new, old = min(i + width, last), max(i - width, first)
+            now = max(i, first)
+            moved += (np.float64(axis[new]) - axis[now]) - (np.float64(axis[now]) - axis[old])
+            elapsed_s += (time_s[new] - time_s[now]) - (time_s[now] - time_s[old])
+            velocity[now] = moved / max(elapsed_s, shortest_s)
+        velocity[last] = velocity[max(last - 1, first)]
+    return velocity
+
+
+def _moving_median(values: Floats, window: int, stride: int) -> Floats:
+    """The median of every `stride`-th value nearby, taken four times a window."""
+    sparse = values[::stride]
+    size = min(max(3, window // stride), len(sparse))
+    hop = max(1, size // 4)
+    starts = np.arange(0, len(sparse), hop) + hop // 2 - size // 2
+    windows = sliding_window_view(sparse, size)[starts.clip(0, len(sparse) - size)]
+    windows.sort()  # for short rows, several times faster than np.median
+    return np.repeat(windows[:, size // 2], hop * stride)[: len(values)]
