@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from gazerig.cli.export import export
 from gazerig.cli.import_ import import_
 from gazerig.cli.saliency import saliency
 from gazerig.core.errors import GazerigError
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("import")(import_)
+app.command()(export)
 app.command()(saliency)
 
 
