@@ -33,8 +33,8 @@ def affine(raw: Floats, targets_px: Floats) -> Fit:
 def affine_spline(raw: Floats, targets_px: Floats, share: float) -> Fit:
     """The affine map plus a share of the thin-plate spline through its residuals (Itti 2005)."""
     linear = affine(raw, targets_px)
-    # Over pixels, not raw values, whose axes differ in scale.
-    spline = RBFInterpolator(linear(raw), targets_px - linear(raw), kernel="thin_plate_spline")
+    # Over pixels, because raw axes differ in scale; barely smoothed, so that points may coincide.
+    spline = RBFInterpolator(linear(raw), targets_px - linear(raw), smoothing=1e-3)
 
     def fit(points: Floats) -> Floats:
         points_px = linear(points)

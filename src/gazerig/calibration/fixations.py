@@ -23,13 +23,13 @@ class Fixation:
         return median
 
 
-def find_fixation(time_s: Floats, raw: Floats, onset_s: float, offset_s: float) -> Fixation | None:
+def find_fixation(time_s: Floats, raw: Floats, onset_s: float) -> Fixation | None:
     """The stretch that stays nearest to where the eye mostly was while a target was up.
 
     Nearest to the median rather than steadiest, because the eye is just as steady before a late
     saccade, or short of the target before a corrective one. None if too little is free of blinks.
     """
-    usable = (time_s >= onset_s + _LATENCY_S) & (time_s < offset_s)
+    usable = time_s >= onset_s + _LATENCY_S
     blinks_s = time_s[np.isnan(raw).any(axis=1)]
     before, after = (
         np.searchsorted(blinks_s, time_s + margin) for margin in (-_BLINK_MARGIN_S, _BLINK_MARGIN_S)

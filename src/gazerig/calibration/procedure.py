@@ -17,7 +17,7 @@ class Targets(Settings):
     shape: Literal["dot", "cross"] = "dot"
     blinking: bool = True
     shuffled: bool = True
-    cross_s: float = Field(0.7, ge=0)  # a central cross before each target; 0 for none
+    cross_s: float = Field(0.9, ge=0)  # a central cross before each target; 0 for none
     target_s: float = Field(1.2, ge=0.8)
     practice: NonNegativeInt = 0  # targets shown, and not used, before the first calibration
 

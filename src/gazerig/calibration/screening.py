@@ -16,7 +16,7 @@ _MAX_SUBSETS = 3000  # of one size; a large grid past this sheds its worst point
 
 @dataclass(frozen=True)
 class Verdict:
-    """The affine fit of the kept points. Where none meets the limits, the one that comes nearest."""
+    """The affine fit of the kept points. If none meets the limits, the one that comes nearest."""
 
     kept: Bools
     residuals_deg: Floats  # of every point, kept or not; NaN where there is no fixation or no fit

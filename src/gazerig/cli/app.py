@@ -4,8 +4,13 @@ import sys
 
 import typer
 
+from gazerig.cli.demo import demo
 from gazerig.cli.export import export
 from gazerig.cli.import_ import import_
+from gazerig.cli.init import init
+from gazerig.cli.listen import listen
+from gazerig.cli.replay import replay
+from gazerig.cli.run import run
 from gazerig.cli.saliency import saliency
 from gazerig.core.errors import GazerigError
 
@@ -16,6 +21,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(demo)
+app.command()(init)
+app.command()(run)
+app.command()(listen)
+app.command()(replay)
 app.command("import")(import_)
 app.command()(export)
 app.command()(saliency)

@@ -12,7 +12,7 @@ _BLOCK_S = 1.0  # holds at least one prompt observation
 _PIECE_S = 60.0  # two crystals stay in step to microseconds for this long
 
 
-@dataclass(frozen=True)
+@dataclass
 class Clock:
     """The system's monotonic clock, which all processes share. A resumed session shifts it."""
 
@@ -25,17 +25,30 @@ class Clock:
         time.sleep(max(0.0, time_s - self.now_s()))
 
 
+class VirtualClock(Clock):
+    """Time that passes only by being slept through."""
+
+    def now_s(self) -> float:
+        return self.shift_s
+
+    def sleep_until(self, time_s: float) -> None:
+        self.shift_s = max(self.shift_s, time_s)
+
+
 def promptest(lateness_s: Floats, per_block: int) -> Ints:
     """The index of the least lateness in each block of about `per_block` observations."""
     edges = np.linspace(0, len(lateness_s), max(1, len(lateness_s) // per_block) + 1).astype(int)
     return np.array([a + lateness_s[a:b].argmin() for a, b in pairwise(edges)])
 
 
-def fit_clock(counts: Ints, observed_s: Floats, period_s: float) -> tuple[Floats, Floats]:
+def fit_clock(
+    counts: Ints, observed_s: Floats, period_s: float, steady_s: float = _BLOCK_S
+) -> tuple[Floats, Floats]:
     """When a device ticked, from observations that are late by varying amounts but never early.
 
     Returns the knots (count, time in s) of a piecewise linear clock, for `np.interp`. It runs
-    through each second's promptest observation, less any that stray.
+    through each second's promptest observation, less any that stray. Over less than `steady_s`
+    it keeps the given period.
     """
     elapsed = (counts - counts[0]).astype(float)
     lateness_s = observed_s - observed_s[0] - elapsed * period_s
@@ -44,7 +57,7 @@ def fit_clock(counts: Ints, observed_s: Floats, period_s: float) -> tuple[Floats
     pieces = max(1, min(round(elapsed[-1] * period_s / _PIECE_S), len(chosen) // 8))
     knots = np.quantile(elapsed, np.linspace(0, 1, pieces + 1))
     knots[[0, -1]] += -1, 1
-    if elapsed[-1] * period_s < _BLOCK_S:  # too short to better the given period
+    if elapsed[-1] * period_s < steady_s:
         at_knots_s = np.full(len(knots), lateness_s.min())
     else:
         tents = np.column_stack([np.interp(elapsed[chosen], knots, k) for k in np.eye(len(knots))])

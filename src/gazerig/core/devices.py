@@ -10,6 +10,16 @@ from gazerig.core.arrays import Floats, Records
 from gazerig.core.scene import Item, Picture, Point, Scene
 from gazerig.core.screen import Rect
 
+# Keys of the participant's window that are the operator's commands.
+OPERATOR_KEYS = {
+    "escape": "stop with Escape",
+    "f2": "pause",
+    "f3": "resume",
+    "f5": "recalibrate",
+    "f6": "cancel",
+    "f8": "accept by the operator's key",
+}
+
 
 class Flip(NamedTuple):
     """What a display knows when a flip returns."""
@@ -107,8 +117,8 @@ class Tracker(Protocol):
 class Saliency(Protocol):
     def ask(self, question: FrameShown | SaccadeLanded) -> None: ...
 
-    def answers(self) -> list[SaliencyMap | SaccadeScore]:
-        """What has been worked out since the last call."""
+    def answers(self, all_of_them: bool) -> list[SaliencyMap | SaccadeScore]:
+        """What has been worked out since the last call. Only `all_of_them` may make it wait."""
 
 
 class Shown(NamedTuple):
@@ -117,6 +127,7 @@ class Shown(NamedTuple):
     scene: Scene
     flip: Flip
     is_new: bool  # it differs from the last flip's scene by more than a clip's frame
+    marker: int | None  # to send now: the scene's, unless the last flip's had the same
     trial: int
     saliency: SaliencyMap | None
 

@@ -16,6 +16,7 @@ from gazerig.core.errors import GazerigError, did_you_mean
 from gazerig.core.screen import Rect
 
 Point = tuple[float, float]
+MAX_MARKER = 127  # an ISCAN takes a higher byte as a command, and 138 erases its recordings
 
 
 @cache
@@ -112,6 +113,10 @@ class Picture:
     media: Media
     rect: Rect
 
+    @property
+    def is_clip(self) -> bool:
+        return self.media.duration_s is not None
+
 
 Shape = Cross | Dot | Box | Line | Surround
 Item = Shape | Text | PsychoPy | Picture
@@ -142,6 +147,11 @@ class Scene:
         look_at_px: Point | None = None,
         awaits: tuple[str, ...] = (),
     ) -> None:
+        for item in more:
+            if not isinstance(item, Item):
+                raise GazerigError(f"A scene cannot show {item!r}. Give {', '.join(_ITEM_TYPES)}.")
+        if marker is not None and marker not in range(MAX_MARKER + 1):
+            raise GazerigError(f"A marker is a whole number up to {MAX_MARKER}, not {marker!r}.")
         self.__dict__.update(
             items=(*items, *more),
             frame=frame,
@@ -159,7 +169,11 @@ class Scene:
 
     def plus(self, *items: Item) -> Self:
         """A copy with more items in front."""
-        return replace(self, items=(*self.items, *items))
+        return replace(self, items=Scene(*items, items=self.items).items)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [item for item in self.items if isinstance(item, Picture)]
 
 
 _ITEM_TYPES = {kind.__name__: kind for kind in get_args(Item)}
@@ -171,8 +185,6 @@ def describe(scene: Scene) -> str:
 
 
 def _described(item: Item) -> dict[str, Any]:
-    if not isinstance(item, Item):
-        raise GazerigError(f"A scene cannot show {item!r}. It takes {', '.join(_ITEM_TYPES)}.")
     values = {f.name: getattr(item, f.name) for f in fields(item)}
     if isinstance(item, Picture):
         values["media"] = item.media.name

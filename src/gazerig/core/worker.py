@@ -4,10 +4,13 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
+
+import psutil
 
 from gazerig.core.errors import GazerigError
 
@@ -73,6 +76,13 @@ class Worker:
         self._process.join(_STOP_TIMEOUT_S)
         self._process.kill()
         self._process.join()
+
+
+def yield_to_others(niceness: int) -> None:
+    """Lower this process's priority, so that it never keeps a core from the display."""
+    is_windows = sys.platform == "win32"
+    process = psutil.Process()
+    process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if is_windows else process.nice() + niceness)
 
 
 def _run(serve: Callable[..., None], inbox: Connection, outbox: Connection, *more: object) -> None:

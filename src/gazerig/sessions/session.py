@@ -1,5 +1,6 @@
 """A stored session, as pandas tables that load on first use."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -9,8 +10,9 @@ import pandas as pd
 
 from gazerig.core.arrays import Bools, Floats, Ints
 from gazerig.core.errors import GazerigError
-from gazerig.core.screen import Screen
-from gazerig.sessions import layout, store
+from gazerig.core.screen import Rect, Screen
+from gazerig.sessions import folders, layout, store
+from gazerig.sessions.convert import recover
 from gazerig.sessions.layout import SessionInfo
 
 
@@ -21,6 +23,8 @@ class OnlineMaps:
     stimulus_frame: Ints
     blanked: Bools  # the eye was shut, so the model saw black
     maps: Floats  # (frames, rows, columns)
+    tick: Ints  # the row of `frames` after which the paradigm had the map
+    rect: Rect  # the part of the screen that the cells cover
 
 
 @dataclass(frozen=True)
@@ -81,26 +85,46 @@ class Session:
         with store.open_session(self.path) as file:
             if (group := file.get(f"saliency/{trial}")) is None:
                 return None
-            return OnlineMaps(group["stimulus_frame"][:], group["blanked"][:], group["maps"][:])
+            columns = {name: dataset[:] for name, dataset in group.items()}
+            return OnlineMaps(**columns, rect=Rect(*group.attrs["rect_px"].tolist()))
 
 
 def load(path: str | PathLike[str]) -> Session:
-    """Open a session, given its folder or its session.h5."""
+    """Open a session, given its folder or its session.h5. A crashed one is recovered first."""
     folder = Path(path)
     if folder.name == layout.FILE_NAME:
         folder = folder.parent
     if not (folder / layout.FILE_NAME).is_file():
-        raise GazerigError(f"{folder} is not a session. Name a folder that holds a session.h5.")
+        if not folders.journals(folder):
+            raise GazerigError(f"{folder} is not a session. Name a folder that holds a session.h5.")
+        recover(folder)
     with store.open_session(folder) as file:
         return Session(folder, SessionInfo.model_validate_json(file["info"][()]))
 
 
+def find_sessions(path: Path) -> list[Path]:
+    """The session folders at or below `path`, by name; but none within another, such as a refit."""
+    if (path / layout.FILE_NAME).is_file() or folders.journals(path):
+        return [path]
+    return [found for child in sorted(path.glob("[!.]*/")) for found in find_sessions(child)]
+
+
 def load_all(*paths: str | PathLike[str]) -> list[Session]:
-    """Open every session at or below each path, once each, in order of name."""
-    folders: dict[Path, Path] = {}
+    """Open every session at or below each path, once each.
+
+    Within a folder of sessions, one that is still running or that recorded nothing is passed over.
+    """
+    sessions: dict[Path, Session] = {}
     for path in map(Path, paths):
-        found = [path] if path.is_file() else sorted(path.rglob(layout.FILE_NAME))
-        if not found:
+        found, opened = [path] if path.is_file() else find_sessions(path), []
+        for folder in found:
+            try:
+                opened.append(load(folder))
+            except folders.NothingToOpenError as error:
+                if len(found) == 1:
+                    raise
+                logging.getLogger(__name__).warning("Passed over: %s", error)
+        if not opened:
             raise GazerigError(f"No session was found in {path}. Record or import one first.")
-        folders |= {file.parent.resolve(): file.parent for file in found}
-    return [load(folder) for folder in folders.values()]
+        sessions |= {session.path.resolve(): session for session in opened}
+    return list(sessions.values())

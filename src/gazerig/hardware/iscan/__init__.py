@@ -1,0 +1,1 @@
+"""ISCAN trackers, over a serial port. Written from documents: tried on no real one."""

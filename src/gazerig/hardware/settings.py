@@ -1,0 +1,94 @@
+"""A rig file: the screen, the display and the tracker of one set-up."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+
+from gazerig.core.screen import Screen
+from gazerig.core.settings import Settings
+
+
+class DisplaySettings(Settings):
+    refresh_hz: float = Field(ge=20, le=1000)
+    monitor: NonNegativeInt = 0
+    fullscreen: bool = True
+    decoded_mb: int = Field(192, ge=8, le=16_384)  # for frames decoded ahead
+    draw_margin_s: PositiveFloat = 0.0015  # kept in hand when drawing as late as possible
+
+
+class IscanSettings(Settings):
+    kind: Literal["iscan"]
+    port: str = ""
+    baud: int = Field(115_200, ge=1200)
+    format: Literal["binary", "ascii"] = "binary"
+    rate_hz: float = Field(ge=30, le=2000)
+    channels: tuple[str, ...] = Field(("x", "y", "pupil"), max_length=12)  # others are ignored
+    unsigned: tuple[str, ...] = ()  # binary channels that can pass 3276.7
+    listen_only: bool = False
+    record_on_tracker: bool = False  # start and end a recording on its PC with each trial
+    low_latency: bool = True
+    delay_s: NonNegativeFloat = 0.0  # from the eye to the port, taken off stored sample times
+
+    @model_validator(mode="after")
+    def _channels_make_sense(self) -> Self:
+        if [self.channels.count(name) for name in ("x", "y")] != [1, 1]:
+            raise ValueError('channels must name "x" and "y", once each, in the order sent.')
+        if not set(self.unsigned) <= set(self.channels):
+            raise ValueError("unsigned must name only channels that are in channels.")
+        return self
+
+
+class MouseSettings(Settings):
+    kind: Literal["mouse"]
+
+
+class ObserverSettings(Settings):
+    """A simulated participant."""
+
+    saliency_pull: float = Field(0.6, ge=0, le=1)  # the share of saccades that saliency directs
+    latency_s: PositiveFloat = 0.2
+    fixation_s: PositiveFloat = 0.3
+    blinks_per_min: NonNegativeFloat = 12.0
+    noise_deg: NonNegativeFloat = 0.03  # the camera's, per sample and axis
+    drift_deg_per_min: NonNegativeFloat = 0.05  # SD of the head's random walk after a minute
+
+
+class Span(Settings):
+    at_s: NonNegativeFloat  # from the start of the run
+    duration_s: PositiveFloat
+
+
+class HeadMovement(Settings):
+    at_s: NonNegativeFloat
+    x_deg: float = 0.0
+    y_deg: float = 0.0
+
+
+class Faults(Settings):
+    """What goes wrong on a simulated rig, so that a lab can rehearse it."""
+
+    stalls: tuple[Span, ...] = ()  # of the frame loop, which then misses retraces
+    stray_bytes_per_min: NonNegativeFloat = 0.0
+    lost_bytes_per_min: NonNegativeFloat = 0.0
+    burst_s: NonNegativeFloat = 0.0  # a USB adapter's batching
+    link_losses: tuple[Span, ...] = ()
+    head_movements: tuple[HeadMovement, ...] = ()
+    sleepiness: float = Field(0.0, ge=0, le=1)  # slower, with more and longer blinks
+    missed_targets: tuple[int, ...] = ()  # counting those off centre, from 1; missed by 4 deg
+    refresh_hz: PositiveFloat | None = None  # the mock display's real rate
+
+
+class RigSettings(Settings):
+    screen: Screen
+    display: DisplaySettings
+    tracker: Annotated[IscanSettings | MouseSettings, Field(discriminator="kind")]
+    observer: ObserverSettings | None = None  # with this table, the participant is simulated
+    faults: Faults = Faults()
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.screen.distance_cm is None or self.screen.px_per_deg:
+            raise ValueError("[screen] needs width_cm, height_cm and distance_cm, and no more.")
+        if self.observer is None and self.faults != Faults():
+            raise ValueError("[faults] needs a simulated participant. Add [observer].")
+        return self

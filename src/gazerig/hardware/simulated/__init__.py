@@ -1,0 +1,1 @@
+"""A simulated participant, and the simulated ISCAN that watches its eye."""

@@ -1,0 +1,143 @@
+"""Drawing a scene into PsychoPy's window."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from psychopy import visual
+from pyglet import gl
+
+from gazerig.core.errors import GazerigError, did_you_mean
+from gazerig.core.scene import Item, Picture, PsychoPy, Scene, Shape, Text, rgb_of
+from gazerig.core.screen import Screen
+from gazerig.core.shapes import triangles_px
+from gazerig.hardware.window.pictures import PictureShader, PictureTextures
+from gazerig.stimuli.prefetch import Prefetcher
+
+_KEPT_TEXTS = 64
+
+
+class Painter:
+    def __init__(self, window: Any, screen: Screen, background: str, frames: Prefetcher) -> None:
+        self._window, self._screen, self._frames = window, screen, frames
+        self._background = [value / 255 for value in rgb_of(background)]
+        self._shader = PictureShader()
+        self._pictures: dict[Picture, PictureTextures] = {}
+        self._texts: dict[tuple[str, float, str], Any] = {}
+        self._stimuli: dict[tuple[object, ...], tuple[Any, dict[str, Any]]] = {}
+
+    def prepare(self, items: Sequence[Item]) -> None:
+        if not items:
+            self._frames.release_all()
+            while self._pictures:
+                self._pictures.popitem()[1].delete()
+        for place, item in enumerate(items):
+            if isinstance(item, Picture):
+                self._frames.load(item)
+                if item not in self._pictures:
+                    self._pictures[item] = PictureTextures(item.rect)
+                self._pictures[item].frame = None
+            elif isinstance(item, Text | PsychoPy):
+                self._stimulus(item, place).draw()  # the next scene clears it away
+
+    def catch_up(self) -> bool:
+        """Put waiting first frames on the card, and tell whether all that was prepared is ready."""
+        self._frames.poll()
+        for picture, textures in self._pictures.items():
+            if textures.frame is None and (taken := self._frames.take(picture, 0)):
+                textures.upload(*taken)
+        return self._frames.is_ahead
+
+    def draw(self, scene: Scene) -> int:
+        """Returns the frame of the clip that was drawn."""
+        gl.glClearColor(*self._background, 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        frame, seen = scene.frame, []
+        for item in scene.items:
+            if isinstance(item, Text | PsychoPy):
+                name = getattr(item, "name", "")
+                self._stimulus(item, seen.count(name)).draw()
+                seen.append(name)
+                continue
+            with self._in_screen_pixels():
+                if isinstance(item, Picture):
+                    drawn = self._draw_picture(item, scene.frame)
+                    frame = drawn if item.is_clip else frame
+                else:
+                    self._draw_shape(item)
+        return frame
+
+    @contextmanager
+    def _in_screen_pixels(self) -> Iterator[None]:
+        """Whatever the density of the buffer, it spans the rig's pixels."""
+        width_px, height_px = self._screen.size_px
+        gl.glPushAttrib(gl.GL_ENABLE_BIT)
+        for feature in (gl.GL_BLEND, gl.GL_TEXTURE_2D, gl.GL_DEPTH_TEST):
+            gl.glDisable(feature)
+        gl.glMatrixMode(gl.GL_MODELVIEW)
+        gl.glPushMatrix()
+        gl.glLoadIdentity()
+        gl.glOrtho(0, width_px, height_px, 0, -1, 1)
+        yield
+        gl.glPopMatrix()
+        gl.glPopAttrib()
+
+    def _draw_picture(self, picture: Picture, frame: int) -> int:
+        textures = self._pictures[picture]
+        if taken := self._frames.take(picture, frame):
+            textures.upload(*taken)
+        assert textures.frame is not None
+        self._shader.draw(textures)
+        return textures.frame
+
+    def _draw_shape(self, shape: Shape) -> None:
+        corners = np.ascontiguousarray(triangles_px(shape, self._screen), np.float32)
+        gl.glColor3ub(*rgb_of(shape.color))
+        gl.glEnableClientState(gl.GL_VERTEX_ARRAY)
+        gl.glVertexPointer(2, gl.GL_FLOAT, 0, corners.ctypes.data)
+        gl.glDrawArrays(gl.GL_TRIANGLES, 0, corners.size // 2)
+        gl.glDisableClientState(gl.GL_VERTEX_ARRAY)
+
+    def _stimulus(self, item: Text | PsychoPy, place: int) -> Any:
+        stimulus = self._text(item) if isinstance(item, Text) else self._other(item, place)
+        if item.at_px or "pos" not in getattr(item, "arguments", ()):
+            centre_x, centre_y = self._screen.centre_px
+            x_px, y_px = item.at_px or self._screen.centre_px
+            stimulus.pos = x_px - centre_x, centre_y - y_px
+        return stimulus
+
+    def _text(self, item: Text) -> Any:
+        key = (item.text, item.height_deg, item.color)
+        self._texts[key] = self._texts.pop(key, None) or visual.TextStim(
+            self._window,
+            str(item.text),
+            height=self._screen.length_px(item.height_deg),
+            wrapWidth=0.85 * self._screen.size_px[0],
+            color=rgb_of(item.color),
+            colorSpace="rgb255",
+        )
+        if len(self._texts) > _KEPT_TEXTS:
+            del self._texts[next(iter(self._texts))]
+        return self._texts[key]
+
+    def _other(self, item: PsychoPy, place: int) -> Any:
+        """One object serves from frame to frame, and only the arguments that changed are set."""
+        key, arguments = (item.name, *item.arguments, place), dict(item.arguments)
+        if not hasattr(visual, item.name):
+            hint = did_you_mean(item.name, dir(visual))
+            raise GazerigError(f'psychopy.visual has no "{item.name}".{hint}')
+        try:
+            if key not in self._stimuli:
+                self._stimuli[key] = (
+                    getattr(visual, item.name)(self._window, **arguments),
+                    arguments,
+                )
+            stimulus, before = self._stimuli[key]
+            for name, value in arguments.items():
+                if value is not before[name] and not np.array_equal(value, before[name]):
+                    setattr(stimulus, name, value)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise GazerigError(f"PsychoPy's {item.name} refused its arguments: {error}") from None
+        self._stimuli[key] = stimulus, arguments
+        return stimulus

@@ -1,0 +1,62 @@
+"""Commands from outside the participant's window: the console's, and the system's signals."""
+
+import json
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from gazerig.core.clock import Clock
+from gazerig.core.devices import Message
+from gazerig.sessions.folders import JOURNALS
+
+_POLL_S = 0.01
+_STOPPING_SIGNALS = {"SIGINT": "with Ctrl-C", "SIGTERM": "by SIGTERM", "SIGHUP": "by a hang-up"}
+
+
+def _inbox(folder: Path) -> Path:
+    """A file, so that any console can come and go, and the run needs none of them."""
+    return folder / JOURNALS / "inbox.jsonl"
+
+
+def send(folder: Path, text: str, kind: Literal["command", "key"] = "command") -> None:
+    """Give the run in `folder` a command, or a key press of the participant's."""
+    with _inbox(folder).open("a", encoding="ascii") as inbox:
+        inbox.write(json.dumps([kind, text]) + "\n")
+
+
+@contextmanager
+def receiving(folder: Path, clock: Clock) -> Iterator[Callable[[], list[Message]]]:
+    """Yields an input for the engine. A thread reads the file, so the frame loop does not."""
+    received: deque[Message] = deque()
+    done = threading.Event()
+
+    def keep_reading() -> None:
+        unfinished = b""
+        while not done.wait(_POLL_S):
+            *lines, unfinished = (unfinished + inbox.read()).split(b"\n")
+            for line in lines:
+                with suppress(ValueError):  # a console killed in mid-line
+                    kind, text = json.loads(line)
+                    received.append(Message(kind, text, clock.now_s(), 2 * _POLL_S))
+
+    def stop(number: int, _: object) -> None:
+        how = _STOPPING_SIGNALS[signal.Signals(number).name]
+        received.append(Message("command", f"stop {how}", clock.now_s()))
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # for a paradigm that hangs
+
+    with ExitStack() as stack:
+        _inbox(folder).write_bytes(b"")
+        stack.callback(_inbox(folder).unlink, missing_ok=True)
+        inbox = stack.enter_context(_inbox(folder).open("rb"))
+        if threading.current_thread() is threading.main_thread():
+            for number in (s for s in signal.Signals if s.name in _STOPPING_SIGNALS):
+                stack.callback(signal.signal, number, signal.signal(number, stop))
+        thread = threading.Thread(target=keep_reading, name="commands", daemon=True)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(done.set)
+        yield lambda: [received.popleft() for _ in range(len(received))]

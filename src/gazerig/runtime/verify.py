@@ -1,0 +1,134 @@
+"""Proving that a recording and the code agree: run the code again on the recorded inputs."""
+
+import json
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gazerig.core.devices import FrameShown
+from gazerig.core.errors import GazerigError
+from gazerig.core.scene import rgb_of
+from gazerig.experiment.design import Design
+from gazerig.experiment.director import placed_stimulus
+from gazerig.experiment.engine import Engine
+from gazerig.experiment.paradigm import BUILT_IN, Paradigm, load_paradigm
+from gazerig.runtime.lab import SHIPPED
+from gazerig.runtime.replay_rig import Recording
+from gazerig.runtime.resume import designs_of
+from gazerig.runtime.run import conduct
+from gazerig.sessions import folders
+from gazerig.sessions.journal import JournalWriter
+from gazerig.sessions.records import Recorder
+from gazerig.sessions.session import OnlineMaps, Session, load
+from gazerig.sessions.stimulus_files import StimulusFinder
+
+_COMPARED = (
+    *("frames", "samples", "scenes", "trials"),
+    *("calibrations", "calibration_points", "drift_checks"),
+)
+_TOLERANCE = 1e-6  # another machine rounds otherwise; in seconds, a microsecond
+_MAP_TOLERANCE = 1e-3  # of a map's maximum
+
+
+@dataclass(frozen=True)
+class Verification:
+    differences: list[str]  # empty if the recording and the code agree
+    flips: int
+    maps: int  # recomputed and compared
+    maps_unchecked: int  # their stimulus was not found
+
+
+def verify(
+    session: Session, paradigm: Path | None = None, stimuli: Path | None = None
+) -> Verification:
+    """Replay a session and compare every table, then compute its online maps again.
+
+    A lab's own paradigm runs only if the caller names its file, never from the session.
+    """
+    if session.info.source not in ("live", "mock"):
+        raise GazerigError(f"{session.path} was not recorded by a run, so there is none to verify.")
+    designs = designs_of(session)
+    with tempfile.TemporaryDirectory() as scratch:
+        replayed = _replay(session, designs, _paradigm(designs[0], paradigm), Path(scratch))
+        differences = [
+            difference for name in _COMPARED if (difference := _compare(name, session, replayed))
+        ]
+    checked = unchecked = 0
+    finder = StimulusFinder(stimuli)
+    for trial in session.trials.itertuples():
+        if (stored := session.online_maps(trial.trial)) is None:
+            continue
+        path = finder.find(session, trial.stimulus, trial.stimulus_sha256).path
+        if path is None:
+            unchecked += len(stored.maps)
+            continue
+        checked += len(stored.maps)
+        if not _maps_agree(stored, path, designs[0], trial.planned):
+            differences.append(f"The online maps of trial {trial.trial} differ from new ones.")
+    return Verification(differences, len(session.frames), checked, unchecked)
+
+
+def _paradigm(design: Design, named: Path | None) -> Paradigm:
+    name = design.protocol.paradigm
+    if named is None and name in BUILT_IN:
+        return Paradigm(BUILT_IN[name])
+    for path in [named] if named else SHIPPED.glob("experiment/*.py"):
+        if named or path.read_text(encoding="utf-8-sig") == design.paradigm_source:
+            return load_paradigm(path.name, path.parent)
+    raise GazerigError(
+        f"This session ran a lab's own paradigm, {name}, and verifying it runs that code. "
+        "If you trust it, name its file with --paradigm."
+    )
+
+
+def _replay(session: Session, designs: list[Design], paradigm: Paradigm, folder: Path) -> Session:
+    (folder / folders.JOURNALS).mkdir()
+    delay_s = session.info.settings["rig"]["tracker"].get("delay_s", 0.0)
+    for design, segment in zip(designs, session.table("segments").itertuples(), strict=True):
+        display = {"refresh_hz": segment.refresh_hz, "retrace_locked": segment.retrace_locked}
+        with closing(JournalWriter(folders.next_journal(folder))) as journal:
+            rig = Recording(session, segment.tick, segment.ticks).rig()
+            engine = Engine(design, rig, Recorder(journal))
+            conduct(engine, paradigm, session.info.model_copy(update=display), delay_s)
+    return load(folder)
+
+
+def _compare(name: str, recorded: Session, replayed: Session) -> str:
+    """The first difference in a table; empty if there is none."""
+    then, now = recorded.table(name), replayed.table(name)
+    if not now.empty and list(then) != list(now):
+        return f"{name}: the columns {sorted(set(then) ^ set(now))} are on one side only."
+    for column in then if len(then) and len(now) else ():
+        rows = min(len(then), len(now))
+        a, b = then[column].to_numpy()[:rows], now[column].to_numpy()[:rows]
+        agree = (
+            np.isclose(a, b, 0, _TOLERANCE, equal_nan=True)
+            if a.dtype == b.dtype == float
+            else a == b
+        )
+        for row in np.flatnonzero(~agree):
+            if not (column == "items" and _rounded(a[row]) == _rounded(b[row])):
+                return f"{name}, row {row}, {column}: recorded {a[row]}, replayed {b[row]}."
+    return f"{name}: {len(then)} rows recorded, {len(now)} replayed." * (len(then) != len(now))
+
+
+def _rounded(items: str) -> Any:
+    return json.loads(items, parse_float=lambda text: round(float(text), 3))
+
+
+def _maps_agree(stored: OnlineMaps, path: Path, design: Design, planned: int) -> bool:
+    from gazerig.saliency.online import OnlineModel
+
+    picture, protocol = placed_stimulus(design, design.plan[planned]), design.protocol
+    assert picture and protocol.saliency
+    picture = replace(picture, media=replace(picture.media, name=path.name))
+    model = OnlineModel(protocol.saliency, path.parent, rgb_of(protocol.background), 0)
+    for row, values in enumerate(stored.maps):
+        shown = FrameShown(0, picture, int(stored.stimulus_frame[row]), stored.blanked[row], row)
+        if np.abs(model.map(shown).values - values).max() > _MAP_TOLERANCE * values.max():
+            return False
+    return True
