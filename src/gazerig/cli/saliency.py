@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import typer
 from typer import Argument, Option
 
 from gazerig.core.errors import GazerigError
+from gazerig.core.progress import progress_bar
 from gazerig.stimuli.files import CLIP_SUFFIXES, IMAGE_SUFFIXES, is_clip
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def saliency(
     if out.suffix.lower() in HDF5_SUFFIXES:
         from gazerig.saliency.hdf5 import write_hdf5
 
-        with _drafts(targets) as drafts, _progress_bar(frame_count) as advance:
+        with _drafts(targets) as drafts, progress_bar("Saliency", frame_count) as advance:
             maps = many_maps(paths, chosen, cores, advance)
             write_hdf5(drafts[0], zip(stimuli, maps, strict=True), scanpath)
     else:
@@ -86,7 +87,7 @@ def saliency(
 
         processes, threads = share_cores(paths, chosen, cores)
         draw = partial(write_overlay, model=chosen, scanpath=scanpath, threads=threads)
-        with _drafts(targets) as drafts, _progress_bar(2 * frame_count) as advance:
+        with _drafts(targets) as drafts, progress_bar("Saliency", 2 * frame_count) as advance:
             list(parallel_map(draw, list(zip(paths, drafts, strict=True)), processes, advance))
     typer.echo(f"Wrote {out}. Stimuli: {len(paths)}. Frames: {frame_count}.")
 
@@ -164,13 +165,3 @@ def _drafts(targets: list[Path]) -> Iterator[list[Path]]:
         for draft, target in zip(drafts, targets, strict=True):
             target.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(target)
-
-
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        yield partial(progress.advance, progress.add_task("Saliency", total=total))

@@ -1,16 +1,16 @@
 """From a frame to the twelve feature pyramids, and their centre-surround contrasts."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy import float32
 
 from gazerig.core.arrays import Floats, Ints, Pixels
+from gazerig.saliency.compiling import kernel
 from gazerig.saliency.plan import (
     LEVELS,
     MAP_LEVEL,
-    SURROUNDS,
+    SURROUND_STEPS,
     Plan,
+    Reducers,
 )
 from gazerig.saliency.settings import Channel
 from gazerig.saliency.tiles import (
@@ -22,13 +22,12 @@ from gazerig.saliency.tiles import (
     filter_down,
     filter_plane,
     filter_ring_down,
-    kernel,
     planes,
 )
 
 # A level's planes. LOW_PASS is the luminance again, under the wider kernel that orientation uses.
 RED_GREEN, BLUE_YELLOW, LUMINANCE, FLICKER, LOW_PASS, ORIENTATIONS, MOTIONS = 0, 1, 2, 3, 4, 5, 9
-PLANE_COUNT = 13
+EARLIER_LUMINANCE, PLANE_COUNT = 13, 14
 CHANNEL_FEATURES: dict[Channel, range] = {
     "colour": range(RED_GREEN, BLUE_YELLOW + 1),
     "intensity": range(LUMINANCE, LUMINANCE + 1),
@@ -44,13 +43,6 @@ RING_ROWS = 32
 ZERO = float32(0)
 
 
-class Level(NamedTuple):
-    planes: Floats
-    earlier_luminance: Floats
-    work: Floats
-    """Scratch planes of this level's size."""
-
-
 class Pyramids:
     """The features of the newest frame, and what flicker and motion remember of earlier ones."""
 
@@ -62,45 +54,38 @@ class Pyramids:
         self._remembered = planes(*shapes[0])
         self._ring = planes(LOW_PASS, RING_ROWS, shapes[0][1])
         self._strip = planes(LOW_PASS + 1, ACROSS_ROWS, shapes[0][1])
-        self._levels = {
-            k: Level(planes(PLANE_COUNT, *shapes[k]), planes(*shapes[k]), planes(6, *shapes[k]))
-            for k in LEVELS
-        }
-        self._maps = planes(len(SURROUNDS), 2, len(self._features), *shapes[MAP_LEVEL])
+        self._levels = tuple(planes(PLANE_COUNT, *shapes[k]) for k in LEVELS)
+        self._work = tuple(planes(6, *shapes[k]) for k in LEVELS)
+        self._maps = planes(
+            len(plan.contrasts), len(SURROUND_STEPS), len(self._features), *shapes[MAP_LEVEL]
+        )
+        self._widths = tuple(shapes[k][1] for k in LEVELS)
 
     def feed(self, rgb: Pixels) -> None:
-        finer = None
-        for k, level in self._levels.items():
-            reduce_5, reduce_9, blur_9, carriers = self._plan.levels[k]
-            if finer is None:
-                self._reduce_frame(rgb, reduce_5, reduce_9, level.planes)
-            else:
-                _reduce_level(finer.planes, reduce_5, reduce_9, finer.work[0], level.planes)
-            if "orientation" in self._channels:
-                _orient(level.planes, blur_9, carriers, level.work)
-            if "motion" in self._channels:
-                _detect_motion(level.planes, level.earlier_luminance, self._plan.shapes[k][1])
-            finer = level
+        plan, levels = self._plan, self._levels
+        carry = float32(0 if self._is_first_frame else self._flicker_carry)
+        rows, first_reducers = rgb.reshape(len(rgb), -1), plan.reducers[0]
+        _reduce_frame(
+            rows, self._remembered, carry, *first_reducers, self._ring, self._strip, levels[0]
+        )
+        if self._is_first_frame:
+            levels[0][FLICKER] = 0
+            self._is_first_frame = False
+        _reduce_levels(levels, plan.reducers, self._work)
+        if "orientation" in self._channels:
+            for level, filters, work in zip(levels, plan.orientation, self._work, strict=True):
+                _orient(level, *filters, work)
+        if "motion" in self._channels:
+            _detect_motion(levels, self._widths)
 
     def contrasts(self) -> Floats:
         """Padded maps by scale and feature, which the next call overwrites."""
-        for (c, surround_levels), maps in zip(SURROUNDS.items(), self._maps, strict=True):
-            centre, filters = self._levels[c], self._plan.contrasts[c]
-            surrounds = tuple(self._levels[s].planes for s in surround_levels)
-            _contrast(centre.planes, surrounds, self._features, *filters, centre.work, maps)
+        for i, filters in enumerate(self._plan.contrasts):
+            surrounds = tuple(self._levels[i + step] for step in SURROUND_STEPS)
+            _contrast(
+                self._levels[i], surrounds, self._features, *filters, self._work[i], self._maps[i]
+            )
         return self._maps.reshape(-1, *self._maps.shape[2:])
-
-    def _reduce_frame(
-        self, rgb: Pixels, reduce_5: Separable, reduce_9: Separable, level: Floats
-    ) -> None:
-        carry = float32(0 if self._is_first_frame else self._flicker_carry)
-        rows = rgb.reshape(len(rgb), -1)
-        _reduce_frame(
-            rows, self._remembered, carry, reduce_5, reduce_9, self._ring, self._strip, level
-        )
-        if self._is_first_frame:
-            level[FLICKER] = 0
-        self._is_first_frame = False
 
 
 @kernel
@@ -154,11 +139,14 @@ def _reduce_frame(
 
 
 @kernel
-def _reduce_level(
-    finer: Floats, reduce_5: Separable, reduce_9: Separable, work: Floats, level: Floats
+def _reduce_levels(
+    levels: tuple[Floats, ...], reducers: tuple[Reducers, ...], work: tuple[Floats, ...]
 ) -> None:
-    for plane in range(LOW_PASS + 1):
-        filter_plane(reduce_9 if plane == LOW_PASS else reduce_5, finer[plane], work, level[plane])
+    for k in range(1, len(levels)):
+        reduce_5, reduce_9 = reducers[k]
+        for plane in range(LOW_PASS + 1):
+            reduce = reduce_9 if plane == LOW_PASS else reduce_5
+            filter_plane(reduce, levels[k - 1][plane], work[k - 1][0], levels[k][plane])
 
 
 @kernel
@@ -201,23 +189,24 @@ def _magnitude(real: float32, imaginary: float32) -> float32:
 
 
 @kernel
-def _detect_motion(level: Floats, earlier_luminance: Floats, width: int) -> None:
+def _detect_motion(levels: tuple[Floats, ...], widths: tuple[int, ...]) -> None:
     """Reichardt detectors between neighbouring cells: right, left, down and up."""
-    now, before = level[LUMINANCE].reshape(-1), earlier_luminance.reshape(-1)
-    height, stride = earlier_luminance.shape
-    for axis in range(2):
-        step = stride if axis else 1
-        now_ahead, before_ahead = now[step:], before[step:]
-        forward = level[MOTIONS + 2 * axis].reshape(-1)[step:]
-        backward = level[MOTIONS + 2 * axis + 1].reshape(-1)
-        for i in range(len(forward)):
-            energy = now_ahead[i] * before[i] - before_ahead[i] * now[i]
-            forward[i] = energy if energy >= LEAST_MOTION else ZERO
-            backward[i] = -energy if -energy >= LEAST_MOTION else ZERO
-    for y in range(height):  # One row's end is no neighbour of the next row's start.
-        level[MOTIONS, y, 0] = level[MOTIONS + 1, y, width - 1] = ZERO
-    for i in range(len(now)):
-        before[i] = now[i]
+    for k in range(len(levels)):
+        level = levels[k]
+        flat = level.reshape(len(level), -1)
+        now, before = flat[LUMINANCE], flat[EARLIER_LUMINANCE]
+        for axis in range(2):
+            step = level.shape[2] if axis else 1
+            now_ahead, before_ahead = now[step:], before[step:]
+            forward, backward = flat[MOTIONS + 2 * axis][step:], flat[MOTIONS + 2 * axis + 1]
+            for i in range(len(forward)):
+                energy = now_ahead[i] * before[i] - before_ahead[i] * now[i]
+                forward[i] = energy if energy >= LEAST_MOTION else ZERO
+                backward[i] = -energy if -energy >= LEAST_MOTION else ZERO
+        for y in range(level.shape[1]):  # One row's end is no neighbour of the next row's start.
+            level[MOTIONS, y, 0] = level[MOTIONS + 1, y, widths[k] - 1] = ZERO
+        for i in range(len(now)):
+            before[i] = now[i]
 
 
 @kernel
@@ -232,15 +221,20 @@ def _contrast(
     maps: Floats,
 ) -> None:
     """Each feature's centre against its two surrounds. For orientation only an excess counts."""
-    difference, widened, between = work[0], work[1], work[2]
+    widened, differences, between = work[:2], work[2:4], work[4]
     for i in range(len(features)):
         feature = features[i]
         deficit_gain = float32(0 if ORIENTATIONS <= feature < MOTIONS else -1)
-        for s in range(len(surrounds)):
-            filter_across(widen_surround[s], surrounds[s][feature], widened)
-            for y in range(surround_rows.shape[1]):
-                centre, surround = centres[feature, y], widened[surround_rows[s, y]]
-                for x in range(len(centre)):
-                    excess = centre[x] - surround[x]
-                    difference[y, x] = max(excess, deficit_gain * excess)
-            filter_plane(fade_and_reduce, difference, between, maps[s, i])
+        for s in range(2):
+            filter_across(widen_surround[s], surrounds[s][feature], widened[s])
+        for y in range(surround_rows.shape[1]):
+            near, far = widened[0, surround_rows[0, y]], widened[1, surround_rows[1, y]]
+            for x in range(len(near)):
+                over_near, over_far = (
+                    centres[feature, y, x] - near[x],
+                    centres[feature, y, x] - far[x],
+                )
+                differences[0, y, x] = max(over_near, deficit_gain * over_near)
+                differences[1, y, x] = max(over_far, deficit_gain * over_far)
+        for s in range(2):
+            filter_plane(fade_and_reduce, differences[s], between, maps[s, i])

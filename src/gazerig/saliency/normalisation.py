@@ -8,9 +8,10 @@ import numpy as np
 from numpy import float32, int32
 
 from gazerig.core.arrays import Floats, Ints
+from gazerig.saliency.compiling import kernel
 from gazerig.saliency.plan import MAP_LEVEL, Plan
 from gazerig.saliency.settings import Normalisation
-from gazerig.saliency.tiles import Separable, filter_plane, kernel, planes
+from gazerig.saliency.tiles import Separable, filter_plane, planes
 
 ITERATIONS = {"fancyone": 1, "fancy": 5}
 GLOBAL_INHIBITION = float32(0.02)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,18 +15,18 @@ from gazerig.saliency.tiles import Band, Separable, across_band, down_band
 
 LEVELS = range(2, 9)
 MAP_LEVEL = 4
-SURROUNDS = {centre: (centre + 3, centre + 4) for centre in (2, 3, 4)}
+CENTRE_LEVELS, SURROUND_STEPS = (2, 3, 4), (3, 4)
 CARRIER_RAD_PER_CELL = 2.6
 ORIENTATION_FADE_CELLS = 5
 
 Shape = tuple[int, int]
 
 
-class LevelFilters(NamedTuple):
-    """How a level is made from the one before (level 2 from the input), and then oriented."""
+Reducers = tuple[Separable, Separable]
+"""Make a level from the one before (level 2 from the input), with the 5-tap and 9-tap kernels."""
 
-    reduce_5: Separable
-    reduce_9: Separable
+
+class OrientationFilters(NamedTuple):
     blur_9: Separable
     carriers: tuple[Separable, ...]
     """Demodulation by 1; by an upright carrier's cosine and sine; by a diagonal one's."""
@@ -41,8 +42,9 @@ class ContrastFilters(NamedTuple):
 
 class Plan(NamedTuple):
     shapes: dict[int, Shape]
-    levels: dict[int, LevelFilters]
-    contrasts: dict[int, ContrastFilters]
+    reducers: tuple[Reducers, ...]
+    orientation: tuple[OrientationFilters, ...]
+    contrasts: tuple[ContrastFilters, ...]
     excitation: Separable
     inhibition: Separable
 
@@ -50,23 +52,28 @@ class Plan(NamedTuple):
 @lru_cache(maxsize=8)
 def plan(width_px: int, height_px: int) -> Plan:
     shapes = {k: (max(1, height_px >> k), max(1, width_px >> k)) for k in (0, *LEVELS)}
-    levels = {
-        level: _level(shapes[finer], shapes[level], halvings=level - finer)
-        for finer, level in zip(shapes, LEVELS, strict=False)
-    }
-    contrasts = {
-        c: _contrast(shapes[c], [shapes[s] for s in SURROUNDS[c]], MAP_LEVEL - c) for c in SURROUNDS
-    }
-    excitation = _competition(shapes[MAP_LEVEL], sigma_of_side=0.02, gain=0.5)
-    inhibition = _competition(shapes[MAP_LEVEL], sigma_of_side=0.25, gain=1.5)
-    return Plan(shapes, levels, contrasts, excitation, inhibition)
+    return Plan(
+        shapes,
+        reducers=tuple(_reducers(shapes[finer], k - finer) for finer, k in pairwise(shapes)),
+        orientation=tuple(_orientation(shapes[k]) for k in LEVELS),
+        contrasts=tuple(_contrast(shapes, centre) for centre in CENTRE_LEVELS),
+        excitation=_competition(shapes[MAP_LEVEL], sigma_of_side=0.02, gain=0.5),
+        inhibition=_competition(shapes[MAP_LEVEL], sigma_of_side=0.25, gain=1.5),
+    )
 
 
 def _both_axes(shape: Shape, make: Callable[[int], Filter]) -> Separable:
     return down_band(make(shape[0])), across_band(make(shape[1]))
 
 
-def _level(finer: Shape, shape: Shape, halvings: int) -> LevelFilters:
+def _reducers(finer: Shape, halvings: int) -> Reducers:
+    return (
+        _both_axes(finer, lambda n: filters.halve(n, BINOMIAL_5, halvings)),
+        _both_axes(finer, lambda n: filters.halve(n, BINOMIAL_9, halvings)),
+    )
+
+
+def _orientation(shape: Shape) -> OrientationFilters:
     def demodulate(rad_per_cell: float, phase: float) -> Separable:
         # The energy's fade is positive, so it can come before the magnitude is taken.
         return _both_axes(
@@ -79,15 +86,15 @@ def _level(finer: Shape, shape: Shape, halvings: int) -> LevelFilters:
         )
 
     rates = (CARRIER_RAD_PER_CELL, CARRIER_RAD_PER_CELL / math.sqrt(2))
-    return LevelFilters(
-        _both_axes(finer, lambda n: filters.halve(n, BINOMIAL_5, halvings)),
-        _both_axes(finer, lambda n: filters.halve(n, BINOMIAL_9, halvings)),
+    return OrientationFilters(
         _both_axes(shape, lambda n: filters.blur(n, BINOMIAL_9)),
         (demodulate(0, 0), *(demodulate(r, phase) for r in rates for phase in (0, math.pi / 2))),
     )
 
 
-def _contrast(centre: Shape, surrounds: list[Shape], halvings: int) -> ContrastFilters:
+def _contrast(shapes: dict[int, Shape], level: int) -> ContrastFilters:
+    centre, halvings = shapes[level], MAP_LEVEL - level
+    surrounds = [shapes[level + step] for step in SURROUND_STEPS]
     rows = [filters.enlarge(height, centre[0]).sources.ravel() for height, _ in surrounds]
     widen = tuple(across_band(filters.enlarge(width, centre[1])) for _, width in surrounds)
     border = max(centre) // 20

@@ -5,8 +5,7 @@ Planes are padded with zeros to whole tiles. No BLAS is used: a map then takes o
 comes out the same to the bit in every process.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 import numpy as np
@@ -15,23 +14,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from gazerig.core.arrays import Floats, Ints
+from gazerig.saliency.compiling import kernel
 from gazerig.saliency.filters import Filter
 
 LANES = 8
 # Rows and columns of a tile. Each fills most of AVX2's sixteen registers of eight floats.
 DOWN_ROWS, DOWN_COLUMNS = 2, 40
 ACROSS_ROWS, ACROSS_COLUMNS = 8, 8
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def kernel(function: F) -> F:
-    """Compile on first use, and keep the code on disk. Kernels allocate nothing."""
-    # Sums are never reordered, so results do not depend on how a loop was vectorised.
-    flags = {"contract", "nnan", "ninf", "nsz"}
-    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(cache=True, fastmath=flags, **options)(function))
-
 
 # Plain tuples, because Numba takes eight times as long to receive named ones.
 Band = tuple[Ints, Floats]

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
+from av import VideoFrame
+
 from gazerig.core.arrays import Floats, Pixels
 from gazerig.core.errors import GazerigError
 from gazerig.core.parallel import report_progress
@@ -14,19 +16,22 @@ from gazerig.saliency.settings import ModelSettings
 from gazerig.saliency.viewing import clip_converter, clip_model, frame_interval_s
 from gazerig.stimuli.clips import ClipInfo, decoded_frames
 
-RUN_FRAMES = 16
+RUN_PIXELS = 32 * 640 * 480
+"""A thread takes this much at a time: enough that seeing one frame twice costs little."""
 MOST_THREADS = 4
 """More would only wait for the decoder."""
 
 
 def clip_maps(clip: ClipInfo, settings: ModelSettings, threads: int = 1) -> Iterator[Floats]:
     """Each frame's maps, the same to the bit as `ClipViewing` gives with no blinks."""
-    stored = decoded_frames(clip.path, min(threads, MOST_THREADS))
-    frames = map(clip_converter(clip, settings), islice(stored, clip.frame_count))
+    threads = min(threads, MOST_THREADS)
+    decoder_threads = threads if clip.width_px > settings.max_width_px else 1
+    frames = islice(decoded_frames(clip.path, decoder_threads), clip.frame_count)
     if threads > 1:
-        all_maps = _on_threads(frames, clip, settings, min(threads, MOST_THREADS))
+        all_maps = _on_threads(frames, clip, settings, threads)
     else:
-        all_maps = map(clip_model(clip, settings).feed_all, frames)
+        to_rgb = clip_converter(clip, settings)
+        all_maps = map(clip_model(clip, settings).feed_all, map(to_rgb, frames))
     count = 0
     for maps in all_maps:
         yield maps
@@ -40,26 +45,28 @@ def clip_maps(clip: ClipInfo, settings: ModelSettings, threads: int = 1) -> Iter
 
 
 def _on_threads(
-    frames: Iterator[Pixels], clip: ClipInfo, settings: ModelSettings, threads: int
+    frames: Iterator[VideoFrame], clip: ClipInfo, settings: ModelSettings, threads: int
 ) -> Iterator[Floats]:
     """This thread decodes. The others each take a run of frames, with the frame before it."""
     if memory_frames(frame_interval_s(clip)) > 1:
         threads = 1  # Flicker remembers more than one frame, so one model must see them all.
     own = threading.local()
 
-    def compute(run: list[Pixels], frame_before: Pixels | None) -> list[Floats]:
+    def compute(run: list[VideoFrame], frame_before: Pixels | None) -> list[Floats]:
         if not hasattr(own, "model"):
-            own.model = clip_model(clip, settings)
+            own.model, own.to_rgb = clip_model(clip, settings), clip_converter(clip, settings)
         if threads > 1 and frame_before is not None:
             own.model.remember(frame_before)
-        return [own.model.feed_all(frame) for frame in run]
+        return [own.model.feed_all(own.to_rgb(frame)) for frame in run]
 
     pending: deque[Future[list[Floats]]] = deque()
-    frame_before = None
+    to_rgb, frame_before = clip_converter(clip, settings), None
+    run_frames = min(max(4, RUN_PIXELS // (clip.width_px * clip.height_px)), 64)
     with ThreadPoolExecutor(threads) as pool:
-        while run := list(islice(frames, RUN_FRAMES)):
+        while run := list(islice(frames, run_frames)):
+            last_frame = to_rgb(run[-1])  # Now, as two threads must not convert one frame at once.
             pending.append(pool.submit(compute, run, frame_before))
-            frame_before = run[-1]
+            frame_before = last_frame
             if len(pending) > threads:
                 yield from pending.popleft().result()
         for future in pending:

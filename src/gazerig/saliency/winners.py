@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazerig.core.arrays import Floats
+from gazerig.saliency.compiling import kernel
 from gazerig.saliency.integrator import CAPACITANCE_F, LEAK_SIEMENS, STEP_S
 from gazerig.saliency.model import ITTI_TOP
-from gazerig.saliency.tiles import kernel
 
 AMPERES_PER_SALIENCY = 1e-9
 INHIBITION_KEPT_PER_STEP = 0.9999

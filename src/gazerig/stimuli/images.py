@@ -18,8 +18,8 @@ _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 
 def read_image(path: Path, background: tuple[int, int, int] = MID_GREY) -> Pixels:
     """An image as (height, width, 3) RGB: upright, 8 bits deep, and laid over `background`."""
-    with _opened(path) as stored:
-        image = ImageOps.exif_transpose(stored)
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "F":
             raise GazerigError(
                 f"{path} holds floating-point values, which state no black and white. "
