@@ -4,12 +4,15 @@ import sys
 
 import typer
 
+from gazerig.cli.analyze import analyze
 from gazerig.cli.demo import demo
 from gazerig.cli.export import export
 from gazerig.cli.import_ import import_
 from gazerig.cli.init import init
 from gazerig.cli.listen import listen
+from gazerig.cli.refit import refit
 from gazerig.cli.replay import replay
+from gazerig.cli.report import report
 from gazerig.cli.run import run
 from gazerig.cli.saliency import saliency
 from gazerig.core.errors import GazerigError
@@ -27,6 +30,9 @@ app.command()(run)
 app.command()(listen)
 app.command()(replay)
 app.command("import")(import_)
+app.command()(report)
+app.command()(analyze)
+app.command()(refit)
 app.command()(export)
 app.command()(saliency)
 

@@ -1,0 +1,160 @@
+"""Writing a page as report.html, summary.json, tables/ and figures/."""
+
+import base64
+import json
+import math
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from gazerig.analysis.pages import drawing, wording
+from gazerig.analysis.pages.page import PAPER, Page, Plot, Table, Verdict
+from gazerig.core.errors import GazerigError
+
+REPORT, SUMMARY = "report.html", "summary.json"
+FOLDED_ROWS = 40  # a longer table is folded away
+SHOWN_ROWS = 500  # and the rest of a longer one is only in its file
+
+
+@dataclass(frozen=True)
+class Results:
+    """What was found and, unless no folder was asked for, where its report.html is."""
+
+    summary: Mapping[str, Any]
+    tables: Mapping[str, pd.DataFrame]
+    verdict: Verdict
+    simulated: bool
+    path: Path | None
+
+    @classmethod
+    def of(cls, page: Page, out: str | PathLike[str] | None) -> Self:
+        path = Path(out, REPORT) if out else None
+        return cls(page.summary, page.tables, page.verdict, page.simulated, path)
+
+
+@contextmanager
+def staged(out: Path, kind: str) -> Iterator[Path]:
+    """A folder to write in, whose files move to `out` once all are whole.
+
+    They replace an earlier output of the same kind, and nothing else.
+    """
+    earlier = _earlier_files(out, kind)
+    _refuse_to_replace(out, {REPORT, SUMMARY} - earlier)
+    existed = out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as name:
+            folder = Path(name)
+            yield folder
+            files = sorted(
+                p.relative_to(folder).as_posix() for p in folder.rglob("*.*") if p.is_file()
+            )
+            _refuse_to_replace(out, set(files) - earlier)
+            summary = json.loads((folder / SUMMARY).read_text(encoding="utf-8"))
+            _write_json(folder / SUMMARY, {"analysis": kind, **summary, "files": files})
+            for file in files:
+                (out / file).parent.mkdir(parents=True, exist_ok=True)
+                (folder / file).replace(out / file)
+            for file in earlier - set(files):
+                (out / file).unlink()
+    finally:
+        if not existed and not any(out.iterdir()):
+            out.rmdir()
+
+
+def _earlier_files(out: Path, kind: str) -> set[str]:
+    try:
+        summary = json.loads((out / SUMMARY).read_text(encoding="utf-8"))
+        listed = set(summary["files"] if summary["analysis"] == kind else ())
+    except (OSError, ValueError, LookupError, TypeError):
+        return set()
+    return listed & {path.relative_to(out).as_posix() for path in out.rglob("*")}
+
+
+def _refuse_to_replace(out: Path, files: set[str]) -> None:
+    if taken := sorted(file for file in files if (out / file).exists()):
+        raise GazerigError(
+            f"{out / taken[0]} exists, and is not from an earlier run of this analysis. "
+            "Choose another folder with --out."
+        )
+
+
+def write_page(page: Page, folder: Path, formats: Sequence[str] = ("png", "pdf")) -> None:
+    """Write every file of a page. report.html holds its own pictures, and can be sent alone."""
+    for part in ("tables", "figures"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    pictures = {}
+    for block in page.blocks:
+        if isinstance(block, Table):
+            rows = block.rows.assign(simulated=True) if page.simulated else block.rows
+            _write_csv(rows, folder / "tables" / f"{block.name}.csv")
+        elif isinstance(block, Plot):
+            files = drawing.render(block, formats, page.simulated)
+            pictures[block.name] = files["png"]
+            for suffix, data in files.items():
+                (folder / "figures" / f"{block.name}.{suffix}").write_bytes(data)
+    about = {"simulated": page.simulated, "gazerig": version("gazerig")}
+    _write_json(folder / SUMMARY, {**about, **page.summary})
+    html = _template().render(page=page, pictures=pictures, version=about["gazerig"])
+    (folder / REPORT).write_text(html, encoding="utf-8")
+
+
+def _write_csv(rows: pd.DataFrame, path: Path) -> None:
+    rows.to_csv(path, index=False, float_format="%.8g", na_rep="NA", lineterminator="\n")
+
+
+def _write_json(path: Path, summary: Mapping[str, Any]) -> None:
+    text = json.dumps(_plain(summary), indent=2, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NumPy types, and no NaN."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gazerig.analysis.pages", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"FOLDED_ROWS": FOLDED_ROWS, "SHOWN_ROWS": SHOWN_ROWS}
+    environment.filters |= {
+        "base64": lambda data: base64.b64encode(data).decode(),
+        "kind": lambda block: type(block).__name__,
+        "is_text": pd.api.types.is_string_dtype,
+        "cells": _cells,
+    }
+    return environment.get_template("page.html")
+
+
+def _cells(table: Table) -> list[list[tuple[str, str]]]:
+    """Each shown cell's text, and the paper's own value of it if there is one."""
+    return [
+        [
+            (
+                wording.cell(column, row[column]),
+                "" if pd.isna(paper := row.get(PAPER + column)) else wording.cell(column, paper),
+            )
+            for column in table.columns
+        ]
+        for row in table.rows.head(SHOWN_ROWS).to_dict("records")
+    ]

@@ -1,0 +1,1 @@
+"""The quality report: is a session usable, and if not, why?"""

@@ -1,0 +1,1 @@
+"""The statistics of both papers, and the bootstrap that they lacked."""
