@@ -11,14 +11,14 @@ from gazerig.core.settings import Settings
 
 
 class Targets(Settings):
-    columns: int = Field(3, ge=2, le=9)
-    rows: int = Field(3, ge=2, le=9)
-    extent: float = Field(0.8, gt=0, le=1)  # the share of the screen that the grid spans
+    columns: int = Field(default=3, ge=2, le=9)
+    rows: int = Field(default=3, ge=2, le=9)
+    extent: float = Field(default=0.8, gt=0, le=1)  # the share of the screen that the grid spans
     shape: Literal["dot", "cross"] = "dot"
     blinking: bool = True
     shuffled: bool = True
-    cross_s: float = Field(0.9, ge=0)  # a central cross before each target; 0 for none
-    target_s: float = Field(1.2, ge=0.8)
+    cross_s: float = Field(default=0.9, ge=0)  # a central cross before each target; 0 for none
+    target_s: float = Field(default=1.2, ge=0.8)
     practice: NonNegativeInt = 0  # targets shown, and not used, before the first calibration
 
     def grid_px(self, screen: Screen) -> list[Point]:
@@ -32,13 +32,13 @@ class Targets(Settings):
 
 class FitSettings(Settings):
     method: Literal["affine_spline", "polynomial"] = "affine_spline"
-    spline_share: float = Field(0.25, ge=0, le=1)
+    spline_share: float = Field(default=0.25, ge=0, le=1)
 
 
 class Limits(Settings):
     """What the affine fit of the kept points must meet."""
 
-    min_points: int = Field(6, ge=4)
+    min_points: int = Field(default=6, ge=4)
     max_residual_deg: PositiveFloat = 0.88
     rms_residual_deg: PositiveFloat = 0.44
     max_unsteadiness_deg: PositiveFloat = 0.75  # RMS distance of a fixation from its median

@@ -30,7 +30,7 @@ def triangles_px(shape: Shape, screen: Screen) -> Floats:
         case Surround():
             far_px = sum(screen.size_px) + np.abs(shape.at_px or screen.centre_px).sum()
             triangles = _between(_CIRCLE * px(shape.size_deg) / 2, _CIRCLE * far_px)
-    return triangles + np.asarray(shape.at_px or screen.centre_px)
+    return triangles + np.array(shape.at_px or screen.centre_px, np.float64)
 
 
 def _box(width_px: float, height_px: float) -> Floats:

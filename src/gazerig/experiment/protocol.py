@@ -19,7 +19,7 @@ class Stimuli(Placement):
 
 class Order(Settings):
     shuffled: bool = True
-    repeats: int = Field(1, ge=1, le=10_000)
+    repeats: int = Field(default=1, ge=1, le=10_000)
     block_by: str | None = None  # "class", or a column of the list
     blocks: Literal["listed", "shuffled", "counterbalanced"] = "shuffled"
     group_by: str | None = None  # a column: each participant gets the rows of one of its values

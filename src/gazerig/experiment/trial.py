@@ -111,8 +111,7 @@ class Trial:
         """Run steps with `draw(gaze_px)` in front of them. It gets None for no fresh gaze."""
 
         def change(scene: Scene) -> Scene:
-            items = (*scene.items, *draw(self.tick.gaze_px))
-            return Scene(*items, **vars(scene) | {"items": (), "follows_gaze": True})
+            return scene.plus(*draw(self.tick.gaze_px)).but(follows_gaze=True)
 
         return (yield from watching(inner, change=change))
 

@@ -33,7 +33,7 @@ class Refresh(NamedTuple):
 
 
 def measure_refresh(flip: Callable[[], float], clock: Clock) -> Refresh:
-    """`flip` returns its time. Only a locked display keeps its beat when flips are submitted off it."""
+    """`flip` returns its time. Only a locked display keeps its beat when flips come off it."""
     period_s = float(np.median(np.diff([flip() for _ in range(_SETTLING_FLIPS)])))
     times_s = [flip()]
     for dawdle in np.random.default_rng(0).uniform(0, 0.5, _MEASURED_FLIPS):

@@ -12,17 +12,19 @@ class DisplaySettings(Settings):
     refresh_hz: float = Field(ge=20, le=1000)
     monitor: NonNegativeInt = 0
     fullscreen: bool = True
-    decoded_mb: int = Field(192, ge=8, le=16_384)  # for frames decoded ahead
+    decoded_mb: int = Field(default=192, ge=8, le=16_384)  # for frames decoded ahead
     draw_margin_s: PositiveFloat = 0.0015  # kept in hand when drawing as late as possible
 
 
 class IscanSettings(Settings):
     kind: Literal["iscan"]
     port: str = ""
-    baud: int = Field(115_200, ge=1200)
+    baud: int = Field(default=115_200, ge=1200)
     format: Literal["binary", "ascii"] = "binary"
     rate_hz: float = Field(ge=30, le=2000)
-    channels: tuple[str, ...] = Field(("x", "y", "pupil"), max_length=12)  # others are ignored
+    channels: tuple[str, ...] = Field(
+        default=("x", "y", "pupil"), max_length=12
+    )  # others are ignored
     unsigned: tuple[str, ...] = ()  # binary channels that can pass 3276.7
     listen_only: bool = False
     record_on_tracker: bool = False  # start and end a recording on its PC with each trial
@@ -45,7 +47,9 @@ class MouseSettings(Settings):
 class ObserverSettings(Settings):
     """A simulated participant."""
 
-    saliency_pull: float = Field(0.6, ge=0, le=1)  # the share of saccades that saliency directs
+    saliency_pull: float = Field(
+        default=0.6, ge=0, le=1
+    )  # the share of saccades that saliency directs
     latency_s: PositiveFloat = 0.2
     fixation_s: PositiveFloat = 0.3
     blinks_per_min: NonNegativeFloat = 12.0
@@ -73,7 +77,7 @@ class Faults(Settings):
     burst_s: NonNegativeFloat = 0.0  # a USB adapter's batching
     link_losses: tuple[Span, ...] = ()
     head_movements: tuple[HeadMovement, ...] = ()
-    sleepiness: float = Field(0.0, ge=0, le=1)  # slower, with more and longer blinks
+    sleepiness: float = Field(default=0.0, ge=0, le=1)  # slower, with more and longer blinks
     missed_targets: tuple[int, ...] = ()  # counting those off centre, from 1; missed by 4 deg
     refresh_hz: PositiveFloat | None = None  # the mock display's real rate
 

@@ -95,7 +95,9 @@ def _live(
         problems.attempt(saliency.wait_until_started)
     # After the workers have started, which must not inherit it; before the window's threads do.
     warnings = [] if stack.enter_context(priority.real_time()) else [priority.REMEDY]
-    window = window_class and problems.attempt(lambda: window_class(rig, background, frames, clock))
+    window = None
+    if window_class:
+        window = problems.attempt(lambda: window_class(rig, background, frames, clock))
     if window:
         stack.callback(window.close)
         fault = window.refresh.problem(rig.display.refresh_hz)

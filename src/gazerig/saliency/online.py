@@ -1,4 +1,4 @@
-"""The model as it runs beside a presentation: a map for each frame shown, a score for each saccade."""
+"""The model beside a presentation: a map for each frame shown, a score for each saccade."""
 
 import math
 from collections import deque

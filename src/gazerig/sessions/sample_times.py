@@ -64,7 +64,7 @@ def _losses(latest_s: Floats, corrupt: Bools, period_s: float) -> Ints:
     lost_so_far = np.maximum.accumulate(np.floor(behind - phase + 0.2).astype(int))
     steps = np.diff(lost_so_far, prepend=lost_so_far[0])
     lost, reach = np.zeros_like(steps), max(1, round(_BATCH_S / period_s))
-    for index in np.flatnonzero(steps):
+    for index in np.flatnonzero(steps).tolist():
         first = max(0, index - reach)
         damaged = first + np.flatnonzero(corrupt[:-1][first : index + reach])
         if len(damaged):

@@ -127,4 +127,18 @@ def load_all(*paths: str | PathLike[str]) -> list[Session]:
         if not opened:
             raise GazerigError(f"No session was found in {path}. Record or import one first.")
         sessions |= {session.path.resolve(): session for session in opened}
+    _refuse_double_counting(list(sessions.values()))
     return list(sessions.values())
+
+
+def _refuse_double_counting(sessions: list[Session]) -> None:
+    """A refit holds the same viewing as its original and as its other refits."""
+    seen: dict[object, Session] = {}
+    for session in sessions:
+        info = session.info
+        first = seen.setdefault((info.participant, info.started, info.seed), session)
+        if first is not session and "refit" in first.info.settings | info.settings:
+            raise GazerigError(
+                f"{first.path} and {session.path} are one recording under two fits, and would be "
+                "counted twice. Name only one of them."
+            )

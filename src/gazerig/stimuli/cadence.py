@@ -36,7 +36,7 @@ def frame_starts(clip: Media, refresh_hz: float) -> Ints:
         return np.arange(clip.frame_count + 1) * each
     steady_s = np.arange(clip.frame_count) * clip.duration_s / clip.frame_count
     times_s = np.array([*(clip.uneven_times_s or steady_s), clip.duration_s])
-    starts = np.rint(times_s * refresh_hz).astype(int)
+    starts: Ints = np.rint(times_s * refresh_hz).astype(int)
     starts[-1] = max(starts[-1], starts[-2] + 1)
     return starts
 

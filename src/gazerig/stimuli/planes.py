@@ -37,7 +37,7 @@ class Planes(NamedTuple):
 def planes_of(
     path: Path, size_px: tuple[int, int], background: tuple[int, int, int]
 ) -> Iterator[Planes]:
-    """Each frame, upright and area-averaged to `size_px`. Common video stays YUV: half the bytes."""
+    """Each frame, upright and area-averaged to `size_px`. Common video stays YUV, to be small."""
     if not is_clip(path):
         rgb = cv2.resize(read_image(path, background), size_px, interpolation=cv2.INTER_AREA)
         yield Planes(tuple(np.moveaxis(rgb.astype(np.uint8), 2, 0)), _IDENTITY)
@@ -50,7 +50,7 @@ def planes_of(
         if is_even and frame.format.name in ("yuv420p", "yuvj420p"):
             scaled = scaler.reformat(frame, *stored_px, interpolation="AREA", threads=1)
             planes = (
-                np.frombuffer(p, np.uint8).reshape(-1, p.line_size)[: p.height, : p.width]
+                np.asarray(p, np.uint8).reshape(-1, p.line_size)[: p.height, : p.width]
                 for p in scaled.planes
             )
             yield Planes(

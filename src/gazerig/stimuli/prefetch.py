@@ -74,7 +74,7 @@ class Prefetcher:
     def __init__(self, folder: Path, budget_mb: int, background: tuple[int, int, int]) -> None:
         self._folder = folder
         shared = SPAWN.RawArray(ctypes.c_uint8, budget_mb << 20)
-        self._memory = np.frombuffer(shared, np.uint8)
+        self._memory = np.ctypeslib.as_array(shared)
         self._worker = Worker("decoder", _serve, shared, background)
         self._streams: dict[Picture, _Stream] = {}
         self._numbers = count()
@@ -144,7 +144,7 @@ def _serve(
     background: tuple[int, int, int],
 ) -> None:
     yield_to_others(2)
-    memory, sending = np.frombuffer(shared, np.uint8), threading.Lock()
+    memory, sending = np.ctypeslib.as_array(shared), threading.Lock()
     running: dict[int, tuple[threading.Thread, threading.Semaphore]] = {}
 
     def decode(ring: _Ring, free: threading.Semaphore) -> None:

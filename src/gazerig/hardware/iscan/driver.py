@@ -57,7 +57,7 @@ class Iscan:
         self._worker.receive()
 
     def check(self, clock: Clock) -> list[str]:
-        """Wait for the port, listen for a moment, raise if the signal is wrong, and give warnings."""
+        """Wait for the port and listen for a moment. Raise if it is wrong, or give warnings."""
         self.wait_until_started()
         reads = []
         for _ in range(_CHECK_READS):

@@ -57,7 +57,7 @@ class Window:
         return Flip(submitted_s, measured_s, self._counter.count(measured_s), frame, is_ready)
 
     def wait_to_draw(self) -> None:
-        """Leave the longest recent drawing, but for one stray, and the margin. Poll keys meanwhile."""
+        """Leave the second longest recent drawing's time, and the margin. Poll keys meanwhile."""
         *_, drawing_s, _ = sorted([*self._drawings_s, self._drawings_s[-1]])
         deadline_s = self._counter.next_retrace_s - drawing_s - self._margin_s
         while (now_s := self._clock.now_s()) < deadline_s:

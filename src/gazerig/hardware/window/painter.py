@@ -1,5 +1,6 @@
 """Drawing a scene into PsychoPy's window."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -32,14 +33,14 @@ class Painter:
             self._frames.release_all()
             while self._pictures:
                 self._pictures.popitem()[1].delete()
-        for place, item in enumerate(items):
+        for item in items:
             if isinstance(item, Picture):
                 self._frames.load(item)
                 if item not in self._pictures:
                     self._pictures[item] = PictureTextures(item.rect)
                 self._pictures[item].frame = None
             elif isinstance(item, Text | PsychoPy):
-                self._stimulus(item, place).draw()  # the next scene clears it away
+                self._stimulus(item, 0).draw()  # the next scene clears it away
 
     def catch_up(self) -> bool:
         """Put waiting first frames on the card, and tell whether all that was prepared is ready."""
@@ -53,12 +54,13 @@ class Painter:
         """Returns the frame of the clip that was drawn."""
         gl.glClearColor(*self._background, 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
-        frame, seen = scene.frame, []
+        frame = scene.frame
+        seen: Counter[str] = Counter()
         for item in scene.items:
             if isinstance(item, Text | PsychoPy):
                 name = getattr(item, "name", "")
-                self._stimulus(item, seen.count(name)).draw()
-                seen.append(name)
+                self._stimulus(item, seen[name]).draw()
+                seen[name] += 1
                 continue
             with self._in_screen_pixels():
                 if isinstance(item, Picture):
