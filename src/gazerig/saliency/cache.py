@@ -63,10 +63,7 @@ def write_entry(entry: Path, frame_count: int, frames: Iterable[Floats]) -> Floa
                     header = {"descr": maps.dtype.str, "fortran_order": False, "shape": shape}
                     np.lib.format.write_array_header_1_0(file, header)
                 file.write(maps.tobytes())
-        # Windows refuses to replace an entry that another process has just made and opened.
-        with suppress(PermissionError):
-            unfinished.replace(entry)
-        stored = _load(entry)
+        stored = _publish(unfinished, entry)
     except OSError as error:
         raise GazerigError(
             f"The cache of maps in {entry.parent} cannot be written ({error.strerror}). "
@@ -94,6 +91,19 @@ def in_blocks(maps: Floats) -> Iterator[Floats]:
         yield maps[first : first + frames]
         if sys.platform != "win32" and isinstance(owner, mmap.mmap):
             owner.madvise(mmap.MADV_DONTNEED)
+
+
+def _publish(unfinished: Path, entry: Path) -> Floats:
+    """Open the maps before naming them, since from then on another process may remove them."""
+    if sys.platform == "win32" and unfinished.stat().st_size >= _SMALL_BYTES:
+        # Windows renames no open file, nor replaces one that another process has opened.
+        with suppress(PermissionError):
+            unfinished.replace(entry)
+        return _load(entry)
+    stored = _load(unfinished)
+    with suppress(PermissionError):
+        unfinished.replace(entry)
+    return stored
 
 
 def _load(entry: Path) -> Floats:

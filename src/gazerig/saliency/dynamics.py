@@ -1,9 +1,11 @@
 """What a stimulus's maps lead to over its own time: integrated maps, and shifts of attention."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, pairwise
 
 import numpy as np
+from PIL import Image
 
 from gazerig.core.arrays import Floats
 from gazerig.saliency.cache import in_blocks
@@ -11,6 +13,8 @@ from gazerig.saliency.integrator import LeakyIntegrator
 from gazerig.saliency.maps import StimulusMaps
 from gazerig.saliency.model import ITTI_TOP
 from gazerig.saliency.winners import scanpath, video_scanpath
+
+COARSE_SIDE_CELLS = 40
 
 
 def integrated_blocks(maps: StimulusMaps) -> Iterator[Floats]:
@@ -28,6 +32,7 @@ def integrated_blocks(maps: StimulusMaps) -> Iterator[Floats]:
 
 def shifts_px(maps: StimulusMaps) -> Floats:
     """The model's scanpath as rows of time_s, x_px, y_px: through a clip, or 5 s on an image."""
+    maps = _coarsened(maps)
     saliency = maps["saliency"]
     if maps.clip:
         peak = max(block.max() for block in in_blocks(saliency))
@@ -40,3 +45,16 @@ def shifts_px(maps: StimulusMaps) -> Floats:
     time_s, rows, columns = np.reshape(shifts, (-1, 3)).T
     width_px, height_px = maps.cell_size_px
     return np.column_stack([time_s, (columns + 0.5) * width_px, (rows + 0.5) * height_px])
+
+
+def _coarsened(maps: StimulusMaps) -> StimulusMaps:
+    """A lab's own maps may have a value for each pixel: far too many units to simulate."""
+    shrink = COARSE_SIDE_CELLS / max(maps.map_shape)
+    if maps.settings or shrink >= 1:
+        return maps
+    rows, columns = (max(1, round(side * shrink)) for side in maps.map_shape)
+    frames = [
+        np.asarray(Image.fromarray(frame).resize((columns, rows), Image.Resampling.BOX))
+        for frame in maps["saliency"]
+    ]
+    return replace(maps, values=np.array(frames)[:, None])

@@ -45,7 +45,9 @@ class MapFolder:
         path = self._find(stimulus)
         try:
             if path.suffix == ".npy":
-                maps: Floats = np.load(path).squeeze().astype(np.float32)
+                maps: Floats = np.load(path).astype(np.float32)
+                if maps.ndim == 4:  # A network's output, with its axis of one channel.
+                    maps = maps.squeeze(1)
             else:
                 with Image.open(path) as image:
                     maps = np.asarray(image.convert("F"))
