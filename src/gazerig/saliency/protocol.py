@@ -87,7 +87,7 @@ def load_model(name: str, relative_to: Path = Path()) -> Model:
     source, _, class_name = name.rpartition(":")
     if name in PRESETS:
         return PRESETS[name]
-    if path.suffix == ".toml":
+    if path.suffix.lower() == ".toml":
         return read_settings(ModelSettings, path)
     if path.is_dir():
         return MapFolder(path.absolute())
