@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gazerig.core.errors import GazerigError
+from gazerig.core.grids import decode, read_bytes
 from gazerig.core.samples import Eye
-from gazerig.core.tables import decode, read_bytes
 from gazerig.sessions.importers.asc_samples import Block, split_lines
 from gazerig.sessions.importers.asc_trials import Message, message_at
 

@@ -11,9 +11,7 @@ import pyarrow.csv
 from gazerig.core.arrays import Floats
 from gazerig.core.errors import GazerigError
 from gazerig.core.samples import Eye, Missing
-from gazerig.sessions.importers.recording import Columns
-
-LOST_BEYOND = 1e7  # older converters write 1e8 for no gaze
+from gazerig.sessions.importers.recording import Columns, is_no_position
 
 
 @dataclass
@@ -61,7 +59,7 @@ def block_samples(block: Block, path: Path, after_s: float) -> Columns:
         is_second[:1] = is_second[1:3].tolist() == [False, True]
         time_ms = time_ms + 0.5 * is_second
     x, y, pupil = (fields[first::3].T.ravel() for first in (1, 2, 3))
-    lost = ~(np.maximum(abs(x), abs(y)) < LOST_BEYOND) | (pupil == 0) & (pupil > 0).any()
+    lost = is_no_position(x, y) | ((pupil == 0) & (pupil > 0).any())
     return {
         "time_s": np.repeat(time_ms / 1000, eyes),
         "x_px": np.where(lost, np.nan, x / block.prescaler),

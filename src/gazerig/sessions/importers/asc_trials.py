@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from gazerig.core.grids import decode, read_bytes
 from gazerig.core.screen import Screen
-from gazerig.core.tables import Value, decode, parse_value, read_bytes
+from gazerig.core.tables import Value, parse_value
 from gazerig.sessions.importers.asc_calibration import NUMBER
 from gazerig.sessions.importers.recording import Placement, Trial
 from gazerig.stimuli.files import CLIP_SUFFIXES, IMAGE_SUFFIXES

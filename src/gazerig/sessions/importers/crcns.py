@@ -13,8 +13,8 @@ import numpy as np
 
 from gazerig.core.arrays import Floats
 from gazerig.core.errors import GazerigError
+from gazerig.core.grids import decode, read_bytes
 from gazerig.core.samples import Missing
-from gazerig.core.tables import decode, read_bytes
 from gazerig.sessions.importers.options import ImportOptions
 from gazerig.sessions.importers.recording import (
     TRIAL_GAP_S,
@@ -22,6 +22,7 @@ from gazerig.sessions.importers.recording import (
     Recording,
     Trial,
     frames_table,
+    is_no_position,
     join,
 )
 from gazerig.sessions.layout import SessionInfo
@@ -117,7 +118,9 @@ def _read_trace(path: Path) -> _Trace:
         raise GazerigError(f"{path}: {rate_hz:g} Hz is too slow for gaze. Correct its period.")
     rows = rows[int(header["trash"][1]) :] if "trash" in header else rows
     ppd = [float(value) for value in header["ppd"].groups() if value] if "ppd" in header else []
-    return _Trace(rate_hz, ppd, np.array(rows, float).reshape(-1, 4))
+    fields = np.array(rows, float).reshape(-1, 4)
+    fields[is_no_position(fields[:, 0], fields[:, 1]), :2] = np.nan
+    return _Trace(rate_hz, ppd, fields)
 
 
 def _row(words: list[str]) -> tuple[float, float, float, float]:
@@ -134,7 +137,7 @@ def _row(words: list[str]) -> tuple[float, float, float, float]:
 
 def _samples(trace: _Trace, time_s: Floats, trial: int) -> Columns:
     x, y, pupil, status = trace.fields.T
-    missing = np.where(np.isfinite(x) & np.isfinite(y), Missing.NO, Missing.TRACK_LOST)
+    missing = np.where(np.isnan(x), Missing.TRACK_LOST, Missing.NO)
     missing[np.isin(status, _IN_BLINK)] = Missing.BLINK
     return {
         "time_s": time_s,

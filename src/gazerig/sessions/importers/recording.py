@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazerig.core.arrays import Ints
+from gazerig.core.arrays import Bools, Floats, Ints
 from gazerig.core.errors import GazerigError
 from gazerig.core.tables import Value
 from gazerig.sessions import layout
@@ -19,6 +19,7 @@ from gazerig.sessions.layout import SessionInfo
 Columns = dict[str, NDArray[Any]]
 
 TRIAL_GAP_S = 1.0  # between trials that had no common clock
+LOST_BEYOND_PX = 1e6  # EyeLink writes 1e8 for no gaze
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,11 @@ def join(parts: Sequence[Columns]) -> Columns:
         )
         for name in names
     }
+
+
+def is_no_position(x: Floats, y: Floats) -> Bools:
+    lost: Bools = ~(np.maximum(abs(x), abs(y)) < LOST_BEYOND_PX)
+    return lost
 
 
 def frames_table(trial: int, time_s: ArrayLike, stimulus_frame: ArrayLike) -> Columns:

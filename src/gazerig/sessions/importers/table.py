@@ -17,6 +17,7 @@ from gazerig.sessions.importers.options import ImportOptions
 from gazerig.sessions.importers.recording import TRIAL_GAP_S, Columns, Recording, Trial, join
 from gazerig.sessions.importers.table_rows import GazeRows, read_rows
 from gazerig.sessions.layout import SessionInfo
+from gazerig.stimuli.files import is_clip
 
 MAX_DISORDER_S = 0.05  # samples this far out of order are sorted; any further is another trial
 MAX_FIRST_ROW_S = 2.0  # trials that typically begin by then count their time from the stimulus
@@ -205,8 +206,8 @@ def _recording(stretches: list[_Stretch], options: ImportOptions) -> Recording:
         table = {name: values[order] for name, values in table.items()}
     sources = {id(each.source): each.source for each in stretches}.values()
     untimed = any(np.isnan(source.rows["time_s"].iat[0]) for source in sources)
-    if untimed and are_fixations:
-        warnings.append("The table gives no onsets, so each trial's fixations are laid end to end.")
+    if are_fixations:
+        warnings += _about_onsets(timed, untimed)
     steps_s = [each.step_s for each in stretches if each.step_s > 0]
     info = SessionInfo(
         participant=stretches[0].participant,
@@ -219,6 +220,21 @@ def _recording(stretches: list[_Stretch], options: ImportOptions) -> Recording:
         warnings=tuple(warnings),
     )
     return Recording(info, trials, {"events" if are_fixations else "samples": table})
+
+
+def _about_onsets(trials: Sequence[tuple[Trial, Columns]], untimed: bool) -> Iterator[str]:
+    if untimed:
+        yield "The table gives no onsets, so each trial's fixations are laid end to end."
+    if any(is_clip(trial.stimulus) and trial.onset_s != 0 for trial, _ in trials):
+        yield (
+            "Onsets do not count from each clip's first frame, so a clip is taken to begin with "
+            "its first fixation."
+        )
+    if any((np.diff(fixations["onset_s"]) < 0).any() for _, fixations in trials):
+        yield (
+            "Some onsets go backwards within a trial. If a stimulus was shown twice running, "
+            "add a column named trial; otherwise sort the rows by onset."
+        )
 
 
 def _shifted(values: dict[str, Any], shift_s: float) -> dict[str, Any]:

@@ -13,13 +13,12 @@ from gazerig.core.samples import Eye, Missing
 from gazerig.core.tables import Table, read_table
 from gazerig.sessions import layout
 from gazerig.sessions.importers.options import ImportOptions
-from gazerig.sessions.importers.recording import names_from_path
+from gazerig.sessions.importers.recording import Columns, is_no_position, names_from_path
 from gazerig.stimuli.lists import CLASS_HEADERS, STIMULUS_HEADERS
 
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 LOST_CODES = (-32768, 32767, -9999, 9999, -999, 65535, -99999, 99999)  # on either axis
 LOST_PAIRS = (0, -1)  # on both axes at once
-LOST_BEYOND_PX = 1e6  # EyeLink writes 1e8
 MAX_SAMPLE_STEP_S = 0.11  # 10 Hz, less jitter
 
 
@@ -172,13 +171,13 @@ def _times(table: Table, headers: dict[str, str], options: ImportOptions) -> dic
     return {"time_s": time_s, "duration_s": duration_s}
 
 
-def _gaze(table: Table, headers: dict[str, str], options: ImportOptions) -> dict[str, np.ndarray]:
+def _gaze(table: Table, headers: dict[str, str], options: ImportOptions) -> Columns:
     x, y = (table.numbers(headers[axis], allow_missing=True) for axis in "xy")
     unit = options.gaze_unit or ("deg" if _unit(headers["x"]) == "deg" else "px")
     pupil = np.full(len(x), np.nan)
     if "pupil" in headers:
         pupil = table.numbers(headers["pupil"], allow_missing=True)
-    lost = ~(np.maximum(abs(x), abs(y)) < LOST_BEYOND_PX)
+    lost = is_no_position(x, y)
     for axis in (x, y):
         lost |= np.isin(axis, (*LOST_CODES, *options.missing))
     if unit != "deg" and not (options.origin or "").startswith("centre"):
