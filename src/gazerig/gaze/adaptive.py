@@ -18,13 +18,16 @@ def adaptive(trace: Trace, settings: Adaptive) -> Labelled:
     if not trace.valid.any() or not trace.period_s:
         return Labelled(trace, kind, speed)
     kind[trace.valid], speed[trace.valid] = _label_valid(trace, settings)
-    lid = kind == Kind.BLINK.value
-    kind[lid] = Kind.NONE
-    return Labelled(replace(trace, blink=_with_lids(trace, lid)), kind, speed)
+    if (lid := kind == Kind.BLINK.value).any():
+        kind[lid] = Kind.NONE
+        trace = replace(trace, blink=_with_lids(trace, lid))
+    return Labelled(trace, kind, speed)
 
 
 def _without_dropouts(trace: Trace) -> Trace:
     """Bridge each loss of gaze that is one sample long, or too brief for a blink."""
+    if trace.valid.all():
+        return trace
     starts, stops = runs(~trace.valid, trace.joined)
     brief = trace.time_s[stops - 1] - trace.time_s[starts] <= MIN_BLINK_S
     trace = trace.bridged(starts[brief], stops[brief])
@@ -36,8 +39,8 @@ def _label_valid(trace: Trace, settings: Adaptive) -> tuple[Ints, Floats]:
     edges = np.append(0, np.cumsum(stops - starts))
     x_deg, y_deg = (axis[trace.valid].astype(np.float32) for axis in (trace.x_deg, trace.y_deg))
     path = motion.Path(trace.time_s[trace.valid], x_deg, y_deg, edges, trace.period_s)
-    resolution_deg = motion.resolution_deg(path)
-    motion.remove_spikes(path)
+    usual_step_deg, resolution_deg = motion.grain_deg(path)
+    motion.remove_spikes(path, usual_step_deg)
     moving = motion.measure(path, resolution_deg)
 
     kind = np.full(edges[-1], Kind.FIXATION, np.uint8)

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazerig.core.arrays import Floats, Ints
 from gazerig.gaze.methods import Itti2005, Method, Parkhurst2002, resolve
 from gazerig.gaze.published import itti2005, parkhurst2002
 from gazerig.gaze.timing import runs
 from gazerig.gaze.trace import Kind, Labelled, Trace, make_trace
 
 Columns = dict[str, NDArray[Any]]
+
+_KIND_NAMES = pd.array([kind.name.lower() for kind in Kind], "str")
 
 
 def detect(
@@ -51,28 +52,31 @@ def event_columns(trace: Trace, method: Method | str) -> Columns:
     trace, kind, speed_deg_s = _label(trace, resolve(method))
     starts, stops = runs(kind != Kind.NONE.value, trace.joined & (kind[1:] == kind[:-1]))
     ends, x, y = trace.landing(stops), trace.x_deg, trace.y_deg
+    edges = np.column_stack([starts, stops]).ravel()
+    edges = edges[edges < len(kind)]  # reduceat over these gives the runs, and what lies between
+    with np.errstate(invalid="ignore"):
+        mean_x, mean_y = (np.add.reduceat(axis, edges)[::2] / (stops - starts) for axis in (x, y))
     measures = {
-        "x_deg": _reduce(np.add, x, starts, stops) / (stops - starts),
-        "y_deg": _reduce(np.add, y, starts, stops) / (stops - starts),
+        "x_deg": mean_x,
+        "y_deg": mean_y,
         "start_x_deg": x[starts],
         "start_y_deg": y[starts],
         "end_x_deg": x[ends],
         "end_y_deg": y[ends],
         "amplitude_deg": np.hypot(x[ends] - x[starts], y[ends] - y[starts]),
-        "peak_speed_deg_s": _reduce(np.maximum, speed_deg_s, starts, stops),
+        "peak_speed_deg_s": np.maximum.reduceat(speed_deg_s, edges)[::2],
     }
     blink_starts, blink_stops = runs(trace.blink, trace.joined)
-    blinks, all_starts = len(blink_starts), np.append(starts, blink_starts)
+    blinks = np.ones(len(blink_starts), np.uint8)
+    blinked, no_position = np.logical_or.reduceat(trace.blink, edges)[::2], blinks * np.nan
     columns = {
-        "kind": np.append(kind[starts], np.full(blinks, Kind.BLINK.value)),
-        "onset_s": trace.time_s[all_starts],
-        "offset_s": trace.end_s(np.append(stops, blink_stops)),
-        **{name: np.append(values, np.full(blinks, np.nan)) for name, values in measures.items()},
-        "blinked": np.append(
-            _reduce(np.logical_or, trace.blink, starts, stops), np.zeros(blinks, bool)
-        ),
+        "kind": np.concatenate([kind[starts], blinks * Kind.BLINK.value]),
+        "onset_s": trace.time_s[np.concatenate([starts, blink_starts])],
+        "offset_s": trace.end_s(np.concatenate([stops, blink_stops])),
+        **{name: np.concatenate([values, no_position]) for name, values in measures.items()},
+        "blinked": np.concatenate([blinked, blinks == 0]),
     }
-    order = np.argsort(all_starts, kind="stable")
+    order = np.argsort(columns["onset_s"], kind="stable")
     order = order[(columns["offset_s"] > columns["onset_s"])[order]]
     return {name: values[order] for name, values in columns.items()}
 
@@ -80,8 +84,7 @@ def event_columns(trace: Trace, method: Method | str) -> Columns:
 def as_table(parts: Sequence[Columns]) -> pd.DataFrame:
     """Join the events of several traces, naming their kinds."""
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    names = pd.array([kind.name.lower() for kind in Kind], "str")
-    return pd.DataFrame(columns | {"kind": names.take(columns["kind"])}, copy=False)
+    return pd.DataFrame(columns | {"kind": _KIND_NAMES.take(columns["kind"])}, copy=False)
 
 
 def _label(trace: Trace, method: Method) -> Labelled:
@@ -92,10 +95,3 @@ def _label(trace: Trace, method: Method) -> Labelled:
     from gazerig.gaze.adaptive import adaptive  # the only method that loads Numba
 
     return adaptive(trace, method)
-
-
-def _reduce(operation: np.ufunc, values: NDArray[Any], starts: Ints, stops: Ints) -> Floats:
-    """One value for each run."""
-    edges = np.column_stack([starts, stops]).ravel()
-    with np.errstate(invalid="ignore"):  # between the runs there may be infinities
-        return operation.reduceat(values, edges[edges < len(values)])[::2]

@@ -4,18 +4,20 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gazerig.core.arrays import Floats, Ints
+from gazerig.gaze.compiling import compiled
+from gazerig.gaze.timing import middle
 
 MIN_SMOOTHING_S = 0.004
 MAX_SMOOTHING_S = 0.013
 WANTED_NOISE_DEG_S = 10.0
 PURSUIT_WINDOW_S = 0.22  # over twice a saccade's duration, so that its median ignores one
 MAX_PURSUIT_DEG_S = 50.0
-NOISE_WINDOW_S = 1.0
+NOISE_WINDOW_S = 0.7
 MIN_SPIKE_DEG = 0.3
+SPIKE_OVER_NOISE = 3.0
 MAX_SPIKE_S = 0.005
 MAX_RESOLUTION_DEG = 1.05
 PROBE_SAMPLES = 1 << 16
@@ -53,27 +55,35 @@ def measure(path: Path, resolution_deg: float) -> Motion:
     return Motion(speed, x, y, excess, noise)
 
 
-def resolution_deg(path: Path) -> float:
-    """The step of a tracker so coarse that it mostly repeats itself; else 0."""
-    steps = np.hypot(np.diff(path.x_deg[:PROBE_SAMPLES]), np.diff(path.y_deg[:PROBE_SAMPLES]))
-    moves = steps[steps > 0]
-    coarse = 0 < len(moves) < len(steps) / 2 and moves.min() <= MAX_RESOLUTION_DEG
-    return float(moves.min()) if coarse else 0.0
+def grain_deg(path: Path) -> tuple[float, float]:
+    """The usual step between samples, and the least one of a tracker that mostly repeats itself."""
+    probe = _probe(path)
+    x, y = (
+        np.diff(probe.x_deg, prepend=probe.x_deg[0]),
+        np.diff(probe.y_deg, prepend=probe.y_deg[0]),
+    )
+    steps = np.sqrt(x * x + y * y)
+    usual, least = middle(steps), float(steps.min(where=steps > 0, initial=np.inf))
+    return usual, least if usual == 0 and least <= MAX_RESOLUTION_DEG else 0.0
 
 
-@njit(cache=True)
-def remove_spikes(path: Path) -> None:
+@compiled
+def remove_spikes(path: Path, usual_step_deg: float) -> None:
     """Flatten, in place, each jump that comes straight back: no eye does that."""
     x, y = path.x_deg, path.y_deg
+    least_deg = max(MIN_SPIKE_DEG, SPIKE_OVER_NOISE * usual_step_deg)
     longest = max(1, int(MAX_SPIKE_S / path.period_s))
     for k in range(len(path.edges) - 1):
         stop = path.edges[k + 1]
-        for i in range(path.edges[k] + 1, stop):
+        for i in range(path.edges[k] + 2, stop):
             jump_squared = (x[i] - x[i - 1]) ** 2 + (y[i] - y[i - 1]) ** 2
-            if jump_squared < MIN_SPIKE_DEG**2:
+            if jump_squared < least_deg**2:
                 continue
+            half_deg = math.sqrt(jump_squared) / 2
+            if math.hypot(x[i] - x[i - 2], y[i] - y[i - 2]) < half_deg:
+                continue  # the sample before was the stray one
             for back in range(i + 1, min(i + longest + 1, stop)):
-                if math.hypot(x[back] - x[i - 1], y[back] - y[i - 1]) < math.sqrt(jump_squared) / 2:
+                if math.hypot(x[back] - x[i - 1], y[back] - y[i - 1]) < half_deg:
                     x[i:back], y[i:back] = (x[i - 1] + x[back]) / 2, (y[i - 1] + y[back]) / 2
                     break
 
@@ -82,14 +92,15 @@ def _smoothing_samples(path: Path, resolution_deg: float) -> int:
     """The narrowest smoothing that brings the noise down to what is wanted."""
     probe = _probe(path)
     width = max(1, round(MIN_SMOOTHING_S / path.period_s))
-    while (width + 1) * path.period_s <= MAX_SMOOTHING_S and len(probe.time_s) > 2 * width:
+    widest = max(1, round(MAX_SMOOTHING_S / path.period_s))
+    while width < widest and len(probe.time_s) > 2 * width:
         # The change of velocity, so that pursuit does not count as noise.
         x, y = (_velocity(probe, axis, width)[:: 2 * width] for axis in (probe.x_deg, probe.y_deg))
-        noise_deg_s = np.median(np.hypot(np.diff(x), np.diff(y))) / math.sqrt(2)
+        noise_deg_s = middle(np.hypot(np.diff(x), np.diff(y))) / math.sqrt(2)
         if max(noise_deg_s, resolution_deg / (width * path.period_s) / 4) < WANTED_NOISE_DEG_S:
             break
         width += max(1, width // 4)
-    return min(width, max(1, int(MAX_SMOOTHING_S / path.period_s)))
+    return min(width, widest)
 
 
 def _probe(path: Path, excerpts: int = 64) -> Path:
@@ -103,7 +114,7 @@ def _probe(path: Path, excerpts: int = 64) -> Path:
     return Path(path.time_s[rows], path.x_deg[rows], path.y_deg[rows], edges, path.period_s)
 
 
-@njit(cache=True)
+@compiled
 def _velocity(path: Path, axis: Floats, width: int) -> Floats:
     """From the mean of the `width` samples before each step to that of those after it."""
     time_s, velocity = path.time_s, np.zeros(len(axis), np.float32)
@@ -118,7 +129,10 @@ def _velocity(path: Path, axis: Floats, width: int) -> Floats:
             moved += (np.float64(axis[new]) - axis[now]) - (np.float64(axis[now]) - axis[old])
             elapsed_s += (time_s[new] - time_s[now]) - (time_s[now] - time_s[old])
             velocity[now] = moved / max(elapsed_s, shortest_s)
-        velocity[last] = velocity[max(last - 1, first)]
+        # Near the ends the windows are cut short, and noisier: hold the nearest whole one.
+        head = min(first + width - 1, (first + last) // 2)
+        tail = max(last - width, head)
+        velocity[first:head], velocity[tail : last + 1] = velocity[head], velocity[tail]
     return velocity
 
 

@@ -10,6 +10,7 @@ SETTLE_S = 0.03  # after a silence the eye must rest this long: an opening lid m
 MAX_SACCADE_S = 0.25
 NOISE_MEMORY_S = 0.25
 THRESHOLD_OVER_NOISE = 3.0
+AMPLITUDE_OVER_NOISE = 4.0
 
 _Sample = tuple[float, float, float]
 
@@ -85,7 +86,8 @@ class OnlineSaccades:
         if rest is None or onset_s is None or not 0 < then_s - onset_s <= MAX_SACCADE_S:
             return None
         saccade = Saccade(onset_s, then_s, rest[1], rest[2], x_deg, y_deg)
-        return saccade if saccade.amplitude_deg >= self._min_amplitude_deg else None
+        noise_deg = AMPLITUDE_OVER_NOISE * self._noise_deg_s * SPEED_WINDOW_S
+        return saccade if saccade.amplitude_deg >= max(self._min_amplitude_deg, noise_deg) else None
 
     def _is_fast(self, speed_deg_s: float, step_s: float) -> bool:
         """Compare a speed with the threshold, and learn the noise from it."""

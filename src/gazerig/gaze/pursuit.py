@@ -7,9 +7,9 @@ gaze gets can, and so can its neighbours: pursuit comes in bouts.
 import math
 
 import numpy as np
-from numba import njit
 
 from gazerig.core.arrays import Bools, Floats, Ints
+from gazerig.gaze.compiling import compiled
 from gazerig.gaze.motion import Path
 
 AVERAGING_S = 0.05
@@ -39,7 +39,7 @@ def find(path: Path, starts: Ints, stops: Ints, extent_deg: float) -> tuple[Ints
     return starts[pursuit], stops[pursuit]
 
 
-@njit(cache=True)
+@compiled
 def _pieces(path: Path, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Cut the runs where clear pursuit starts or ends without a saccade, and cut long ones up."""
     x, y, half = path.x_deg, path.y_deg, max(1, round(CLEAR_WINDOW_S / path.period_s))
@@ -57,7 +57,7 @@ def _pieces(path: Path, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
             if clear and since < 0:
                 since = max(i, start)
             if since >= 0 and (not clear or i == stop - half):
-                end = max(i, start)
+                end = stop - 1 if clear else max(i, start)
                 if math.hypot(x[end] - x[since], y[end] - y[since]) > CERTAIN_DEG:
                     for cut in (since, end):
                         if cuts[-1] + margin < cut < stop - margin:
@@ -84,7 +84,7 @@ def _travel(path: Path, starts: Ints, stops: Ints) -> tuple[Floats, Floats, Floa
     return np.hypot(x_range, y_range), x_slope / path.period_s, y_slope / path.period_s
 
 
-@njit(cache=True)
+@compiled
 def _range_and_slope(axis: Floats, starts: Ints, stops: Ints, width: int) -> tuple[Floats, Floats]:
     """The range of each piece's moving average, less what noise adds, and its slope per sample."""
     ranges, slopes = np.zeros(len(starts)), np.zeros(len(starts))
@@ -109,7 +109,7 @@ def _range_and_slope(axis: Floats, starts: Ints, stops: Ints, width: int) -> tup
     return ranges, slopes
 
 
-@njit(cache=True)
+@compiled
 def _nearby_mean(time_s: Floats, values: Floats, weights: Floats) -> Floats:
     """A weighted mean about each time, fading exponentially with distance."""
     means, first = np.empty(len(values)), 0
@@ -126,7 +126,7 @@ def _nearby_mean(time_s: Floats, values: Floats, weights: Floats) -> Floats:
     return means
 
 
-@njit(cache=True)
+@compiled
 def _carry_on(pursuit: Bools, x_deg_s: Floats, y_deg_s: Floats, pause_s: Floats) -> None:
     """Pursuit goes on after a catch-up saccade, however briefly, if gaze keeps its direction."""
     for i in range(1, len(pursuit)):

@@ -14,6 +14,8 @@ from pydantic import Field, PositiveFloat
 from gazerig.core.arrays import Floats
 from gazerig.core.settings import Settings
 
+REST_WINDOW_S = 0.04
+
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -62,15 +64,15 @@ def rms_s2s_deg(x_deg: ArrayLike, y_deg: ArrayLike) -> float:
     return math.sqrt(squares.mean()) if len(squares) else math.nan
 
 
-def moving_rms_s2s_deg(x_deg: ArrayLike, y_deg: ArrayLike, window_samples: int) -> float:
-    """The median RMS-S2S of successive windows: the precision of a trace that has saccades."""
+def resting_rms_s2s_deg(x_deg: ArrayLike, y_deg: ArrayLike, period_s: float) -> float:
+    """RMS-S2S of a trace with saccades: windows with over twice the median RMS are left out."""
     squares = _squared_steps(x_deg, y_deg)
-    known = np.isfinite(squares)
-    if not known.any():
+    squares = squares[np.isfinite(squares)]
+    if not len(squares) or not period_s > 0:
         return math.nan
-    starts = np.arange(0, len(squares), max(1, window_samples))
-    sums, counts = (np.add.reduceat(a, starts) for a in (np.where(known, squares, 0), 1 * known))
-    return float(np.median(np.sqrt(sums[counts > 0] / counts[counts > 0])))
+    size = min(max(4, round(REST_WINDOW_S / period_s)), len(squares))
+    windows = squares[: len(squares) // size * size].reshape(-1, size).mean(axis=1)
+    return math.sqrt(windows[windows <= 2**2 * np.median(windows)].mean())
 
 
 def std_deg(x_deg: ArrayLike, y_deg: ArrayLike) -> float:
@@ -116,7 +118,8 @@ def _valid(x_deg: ArrayLike, y_deg: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def _squared_steps(x_deg: ArrayLike, y_deg: ArrayLike) -> Floats:
-    return np.diff(np.asarray(x_deg, float)) ** 2 + np.diff(np.asarray(y_deg, float)) ** 2
+    squares: Floats = (np.diff(np.array([x_deg, y_deg], float)) ** 2).sum(axis=0)
+    return squares
 
 
 def _direction(x_deg: Floats | float, y_deg: Floats | float) -> Floats:

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from numba import njit
-
 from gazerig.core.arrays import Bools, Ints
+from gazerig.gaze.compiling import compiled
 from gazerig.gaze.motion import Motion, Path
 from gazerig.gaze.trace import Kind
 
@@ -30,7 +29,7 @@ class Thresholds(NamedTuple):
     min_amplitude_deg: float
 
 
-@njit(cache=True)
+@compiled
 def mark(
     kind: Ints, path: Path, motion: Motion, limits: Thresholds, opens: Bools, closes: Bools
 ) -> None:
@@ -51,7 +50,7 @@ def mark(
             _mark_saccades(kind, path, motion, limits, first, stop)
 
 
-@njit(cache=True)
+@compiled
 def _mark_saccades(
     kind: Ints, path: Path, motion: Motion, limits: Thresholds, first: int, stop: int
 ) -> None:
@@ -89,14 +88,14 @@ def _mark_saccades(
         kind[offset:i] = OSCILLATION
 
 
-@njit(cache=True)
+@compiled
 def _along(motion: Motion, i: int, reference: int) -> float:
     """The speed of step `i` in the direction of step `reference`."""
     x, y = motion.x_deg_s, motion.y_deg_s
     return float((x[i] * x[reference] + y[i] * y[reference]) / motion.excess_deg_s[reference])
 
 
-@njit(cache=True)
+@compiled
 def _offset(motion: Motion, peak: int, stop: int, slow_deg_s: float) -> int:
     """Where the eye stops or turns back. A hook that is still slowing down is part of it."""
     excess, i = motion.excess_deg_s, peak + 1
@@ -108,7 +107,7 @@ def _offset(motion: Motion, peak: int, stop: int, slow_deg_s: float) -> int:
     return i
 
 
-@njit(cache=True)
+@compiled
 def _oscillation(motion: Motion, offset: int, stop: int, peak_deg_s: float, period_s: float) -> int:
     """How many samples the eye wobbles for. Anything faster than the saccade is the next one."""
     count = _unrest(motion, offset, stop, 1, OSCILLATION_PAUSE_S, MAX_OSCILLATION_S, period_s)
@@ -118,7 +117,7 @@ def _oscillation(motion: Motion, offset: int, stop: int, peak_deg_s: float, peri
     return count
 
 
-@njit(cache=True)
+@compiled
 def _unrest(
     motion: Motion,
     start: int,

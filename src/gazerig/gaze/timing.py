@@ -16,7 +16,12 @@ def sample_period_s(time_s: Floats) -> float:
     if len(time_s) < 2:
         return 0.0
     stride = int(np.clip(len(time_s) // 8 * 2, 1, 16))  # even, for timestamps that come twice
-    return float(np.median(np.diff(time_s[::stride]))) / stride
+    return middle(np.diff(time_s[::stride])) / stride
+
+
+def middle(values: Floats) -> float:
+    """The upper median, at a fraction of what np.median costs on a short trial."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def gaps(time_s: Floats, period_s: float) -> Bools:
@@ -36,7 +41,7 @@ def runs(mask: Bools, joined: Bools | None = None) -> tuple[Ints, Ints]:
     first, last = mask.copy(), mask.copy()
     first[1:] &= ~continues
     last[:-1] &= ~continues
-    return np.flatnonzero(first), np.flatnonzero(last) + 1
+    return first.nonzero()[0], last.nonzero()[0] + 1
 
 
 def within(starts: Ints, stops: Ints) -> Ints:

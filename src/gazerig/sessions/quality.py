@@ -4,11 +4,13 @@ A measure that a session cannot give, for want of samples or of geometry, is NaN
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gazerig.calibration.fits import affine
 from gazerig.core.arrays import Floats
 from gazerig.core.samples import Missing
 from gazerig.gaze import quality
@@ -20,8 +22,12 @@ from gazerig.sessions.eye_events import missing_reasons, one_eye
 from gazerig.sessions.session import Session
 
 DEFAULT_LIMITS = TraceLimits()
-PRECISION_WINDOW_S = 0.2
-PRECISION = ["rms_s2s_deg", "std_deg", "bcea_deg2"]
+TARGET = ["target_x_px", "target_y_px"]
+PRECISION: dict[str, Callable[[Floats, Floats], float]] = {
+    "rms_s2s_deg": quality.rms_s2s_deg,
+    "std_deg": quality.std_deg,
+    "bcea_deg2": quality.bcea_deg2,
+}
 TRIAL_MEASURES = {
     "eye": "", "samples": 0, "valid_samples": 0, "rate_hz": math.nan,
     "loss_received": math.nan, "loss_expected": math.nan,
@@ -30,25 +36,26 @@ TRIAL_MEASURES = {
 
 
 def point_quality(session: Session) -> pd.DataFrame:
-    """The calibration points, each with the precision and loss of the fixation on it.
-
-    Precision is measured on stored gaze, so it is NaN for points shown before the first fit.
-    """
+    """The calibration points, each with the precision and loss of the fixation on it."""
     points, samples = session.calibration_points, session.samples
-    eyes = dict(zip(session.calibrations.calibration, session.calibrations.eye, strict=True))
-    time_s, rows = samples.time_s.to_numpy(), []
-    for point in points.itertuples():
-        first, stop = np.searchsorted(time_s, [point.start_s, point.end_s])
-        fixation = samples.iloc[first : stop if point.end_s > point.start_s else first]
-        if fixation.eye.nunique() > 1:
-            eye = eyes.get(point.calibration, "unknown")
-            fixation = fixation[fixation.eye == (fixation.eye.iloc[0] if eye == "unknown" else eye)]
-        gaze = _degrees(session, fixation.x_px.to_numpy(), fixation.y_px.to_numpy())
-        tracked = fixation.get("raw_x", fixation.x_px).to_numpy()
-        precision = (quality.rms_s2s_deg, quality.std_deg, quality.bcea_deg2)
-        rows.append([*(measure(*gaze) for measure in precision), quality.loss(tracked, tracked)])
-    measures = pd.DataFrame(rows, columns=[*PRECISION, "loss_received"], dtype=float)
-    return points.assign(**measures)
+    measures = pd.DataFrame(math.nan, points.index, [*PRECISION, "loss_received"])
+    if "raw_x" not in samples:
+        return points.join(measures)
+    time_s, raw = samples.time_s.to_numpy(), samples[["raw_x", "raw_y"]].to_numpy()
+    tracked = samples.missing.isin(["", "uncalibrated"]).to_numpy()
+    for _, attempt in points.groupby("calibration"):
+        # Its own fit gives the scale: the stored gaze is under the one before, if there was any.
+        used = attempt[attempt.used]
+        if len(used) < 3:
+            continue
+        fit = affine(used[["raw_x", "raw_y"]].to_numpy(), used[TARGET].to_numpy())
+        for point in attempt[attempt.end_s > attempt.start_s].itertuples():
+            rows = slice(*np.searchsorted(time_s, [point.start_s, point.end_s]))
+            x_px, y_px = np.where(tracked[rows], fit(raw[rows]).T, np.nan)
+            gaze_deg = _degrees(session, x_px, y_px)
+            precision = [measure(*gaze_deg) for measure in PRECISION.values()]
+            measures.loc[point.Index] = [*precision, quality.loss(x_px, y_px)]
+    return points.join(measures)
 
 
 def calibration_quality(session: Session) -> pd.DataFrame:
@@ -89,7 +96,7 @@ def session_quality(session: Session, limits: TraceLimits = DEFAULT_LIMITS) -> p
     """One row, to be stacked with other sessions'. Excluded trials count in its measures."""
     trials, calibrations = trial_quality(session, limits), session.calibrations
     in_use = calibrations[calibrations.calibration.isin(trials.calibration)]
-    duration_s = np.subtract(*_stimulus_span_s(session.trials)[::-1])
+    onset_s, offset_s = _stimulus_span_s(session.trials)
     row = {
         "participant": session.info.participant,
         "simulated": session.info.simulated,
@@ -101,7 +108,7 @@ def session_quality(session: Session, limits: TraceLimits = DEFAULT_LIMITS) -> p
         "rms_s2s_deg": trials.rms_s2s_deg.median(),
         "rate_hz": trials.rate_hz.median(),
         "loss_received": _weighted_mean(trials.loss_received, trials.samples),
-        "loss_expected": _weighted_mean(trials.loss_expected, duration_s),
+        "loss_expected": _weighted_mean(trials.loss_expected, offset_s - onset_s),
         "blinks": trials.blinks.sum(),
     }
     return pd.DataFrame([row])
@@ -159,9 +166,7 @@ def _trial_measures(session: Session) -> list[dict[str, Any]]:
                 "blinks": len(runs(blink, joined)[0]),
                 "blink_share": blink.sum() / expected,
                 "link_lost": (why == Missing.LINK_LOST.value).any(),
-                "rms_s2s_deg": quality.moving_rms_s2s_deg(
-                    *_degrees(session, x, y), round(PRECISION_WINDOW_S / (period_s or 1))
-                ),
+                "rms_s2s_deg": quality.resting_rms_s2s_deg(*_degrees(session, x, y), period_s),
             }
         )
     return measures
