@@ -84,6 +84,6 @@ def on_grid(maps: Floats, grid: StimulusMaps) -> StimulusMaps:
 
 def _overlaps(own: int, cells: int, cell_share: float) -> Floats:
     """How much of each of `cells` is covered by each of `own` equal parts of the whole side."""
-    edges = np.arange(cells + 1)[:, None] * cell_share * own
-    covered: Floats = np.diff(np.clip(edges - np.arange(own), 0, 1), axis=0) / (cell_share * own)
-    return covered
+    edges = np.arange(cells + 1.0)[:, None] * cell_share * own
+    below: Floats = np.clip(edges - np.arange(own), 0, 1) / (cell_share * own)
+    return below[1:] - below[:-1]

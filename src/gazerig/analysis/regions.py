@@ -35,7 +35,7 @@ COLUMNS = [
 def measure_regions(
     sessions: Sequence[Session], table: Path, library: Library, method: Method | str = "default"
 ) -> pd.DataFrame:
-    """A row per trial and region. A trial whose stimulus file is lost has no rows for its regions."""
+    """A row per trial and region. A stimulus whose file is lost has none for its own regions."""
     regions = dict(iter(read_regions(table).groupby("stimulus")))
     rows: list[tuple[Any, ...]] = []
     shown: set[str] = set()
@@ -79,7 +79,7 @@ def _pieces(
     looks, onsets_s, offsets_s = looks[is_shown], onsets_s[is_shown], offsets_s[is_shown]
     is_pursuit = (looks.kind == "pursuit").to_numpy()
     span = slice(*trace[0].searchsorted([trial.onset_s, trial.offset_s]))
-    cuts = [
+    cuts: list[Any] = [
         onsets_s,
         offsets_s,
         frames.onset_s if frames else [],

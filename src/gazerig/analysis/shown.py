@@ -102,7 +102,7 @@ class Library:
 
 
 def shown_frames(session: Session, trials: pd.DataFrame) -> Iterator[Frames | None]:
-    """For each placed trial, its clip's recorded flips, else the clip's own times from its onset."""
+    """Each placed trial's recorded flips, else its clip's own times from the onset."""
     flips = session.frames[["trial", "time_s", "stimulus_frame"]]
     flips = flips[flips.stimulus_frame != NONE]
     numbers, times_s = flips.stimulus_frame.to_numpy(), flips.time_s.to_numpy()

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import Progress
-
 from gazerig.core.errors import GazerigError
 from gazerig.core.parallel import parallel_map
+from gazerig.core.progress import progress_bar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -40,12 +38,10 @@ class Workers:
             count = self.count or (1 if total < WORTH_SPAWNING_FRAMES else None)
             results = parallel_map(function, queue, count)
         done = {}
-        console = Console(stderr=True)
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task(label, total=total)
+        with progress_bar(label, total) as advance:
             for index, result in zip(order, results, strict=True):
                 done[index] = result
-                bar.advance(task, costs_frames[index])
+                advance(costs_frames[index])
         return [done[index] for index in range(len(jobs))]
 
 

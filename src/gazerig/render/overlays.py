@@ -73,7 +73,7 @@ def saccade_overlay(
 ) -> Pixels:
     """An arrow, and a circle around its target."""
     image, start, end = rgb.copy(), _pixel(start_px), _pixel(end_px)
-    tip = min(0.5, max(rgb.shape[:2]) / 40 / max(1.0, np.hypot(*np.subtract(end, start))))
+    tip = min(0.5, max(rgb.shape[:2]) / 30 / max(1.0, np.hypot(*np.subtract(end, start))))
     for ink, width in _strokes(image, colour):
         cv2.arrowedLine(image, start, end, ink, width, cv2.LINE_AA, tipLength=tip)
         cv2.circle(image, end, round(radius_px), ink, width, cv2.LINE_AA)
@@ -82,8 +82,8 @@ def saccade_overlay(
 
 def _strokes(image: Pixels, colour: Colour) -> list[tuple[Colour, int]]:
     """A dark line under a bright one, which shows on any picture."""
-    width = max(1, round(max(image.shape[:2]) / 320))
-    return [(BLACK, width + 1), (colour, width)]
+    width = 1 + max(image.shape[:2]) // 400
+    return [(BLACK, width + 1 + (width > 1)), (colour, width)]
 
 
 def _pixel(point_px: ArrayLike) -> tuple[int, int]:

@@ -31,7 +31,7 @@ class StimulusFinder:
         self._hashes: dict[Path, str] = {}
 
     def find(self, session: Session, name: str, sha256: str) -> StimulusFile:
-        """The file of a trial's `stimulus` and `stimulus_sha256`; by name alone if it has no hash."""
+        """The file of a trial's `stimulus` and `stimulus_sha256`; with no hash, by its name."""
         stored = session.info.stimulus_folder
         folders = [*self._folders, *([session.path / stored] if stored else [])]
         named = [folder / name for folder in folders if (folder / name).is_file()]

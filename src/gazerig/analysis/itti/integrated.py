@@ -50,7 +50,7 @@ def recording(
                 online = Session(session.path.absolute(), info), trial
                 return Recording(frames, stored["blanked"][:count], saccades_s, online)
     onsets_s = frames.onset_s[:, None]
-    blanked = ((blinks_s[:, 0] <= onsets_s) & (onsets_s < blinks_s[:, 1])).any(axis=1)
+    blanked = ((blinks_s[:, 0] <= onsets_s) & (onsets_s < blinks_s[:, 1])).sum(axis=1) > 0
     return Recording(frames, blanked, saccades_s, None)
 
 

@@ -82,7 +82,7 @@ def _overall(subsamples: pd.DataFrame, recipe: IttiRecipe) -> Section:
             f"The median was {overall.median_human:.2f}, against {overall.median_random:.2f} at "
             f"random targets (sign test, {p_is(overall.sign_p)}). It was reliably above random "
             f"for {above.sum()} of {count(len(observers), 'observer')}. The KL distance was "
-            f"{overall.kl:.3f}, where no effect would give {overall.kl_null:.3f} (the paper: 0.195).",
+            f"{overall.kl:.3f} (the paper: 0.195), where no effect gives {overall.kl_null:.3f}.",
             _subsample_table(
                 "table1",
                 "Table 1. Saliency at human and at random targets",
@@ -256,8 +256,8 @@ def _scores(measured: Measured) -> list[Block]:
     scored = measured.scored
     full = {name: values for name, values in scored.by_model[FULL].items() if values.ndim == 1}
     return [
-        f"The full model's maps are those stored during the run for "
-        f"{count(measured.online_trials, 'trial')}; all others were computed from the clips. "
+        f"{count(measured.online_trials, 'trial')} had valid maps stored during the run, which "
+        "were used for the full model. All other maps were computed from the clips. "
         "tables/saccades.csv has a row for every saccade, and tables/scores.csv one for every "
         "saccade and model.",
         Table("saccades", scored.saccades.drop(columns="view").assign(**full)),

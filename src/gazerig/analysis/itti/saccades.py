@@ -20,7 +20,7 @@ def candidates(study: Study, recipe: IttiRecipe) -> pd.DataFrame:
     counts = is_saccade & ~is_small & ~is_late
     number = counts.groupby(events.view).cumsum()
 
-    # As in the paper, a small saccade is part of the fixation. The last one is cut short by the end.
+    # As in the paper, a small saccade is part of the fixation. The clip cuts the last one short.
     duration_s = (events.offset_s - events.onset_s).mask(counts)
     fixation_s = duration_s.groupby([events.view, number]).transform("sum")
     is_last = number == number.groupby(events.view).transform("max")

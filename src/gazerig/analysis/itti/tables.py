@@ -28,7 +28,8 @@ _PAPER_TABLE_4 = {
     ("orientation", "motion"): "< 4e-23", ("flicker", "motion"): "n.s.",
 }  # fmt: skip
 _PAPER_ANOVAS = [  # in the order of `anovas`
-    (5.22, "< 1e-5"), (1.86, "n.s."), (0.75, "n.s."), (1.64, "n.s."), (0.76, "n.s."), (1.68, "n.s."),
+    (5.22, "< 1e-5"), (1.86, "n.s."),
+    (0.75, "n.s."), (1.64, "n.s."), (0.76, "n.s."), (1.68, "n.s."),
 ]  # fmt: skip
 
 
@@ -143,7 +144,8 @@ def ratio_histogram(group: Scored, recipe: IttiRecipe) -> pd.DataFrame:
 
 
 def _amplitude_bins(group: Scored, recipe: IttiRecipe) -> Ints:
-    return np.digitize(group.saccades.amplitude_deg, recipe.amplitude_edges_deg)
+    bins: Ints = np.digitize(group.saccades.amplitude_deg, recipe.amplitude_edges_deg)
+    return bins
 
 
 def by_amplitude(group: Scored, recipe: IttiRecipe) -> pd.DataFrame:

@@ -16,13 +16,14 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from gazerig.analysis.export.writing import write_comma_separated, write_json
 from gazerig.analysis.pages import drawing, wording
 from gazerig.analysis.pages.page import PAPER, Page, Plot, Table, Verdict
 from gazerig.core.errors import GazerigError
 
 REPORT, SUMMARY = "report.html", "summary.json"
-FOLDED_ROWS = 40  # a longer table is folded away
-SHOWN_ROWS = 500  # and the rest of a longer one is only in its file
+OPEN_ROWS = 12  # of a long table, whose other rows are folded away
+SHOWN_ROWS = 1000  # any more are only in its file
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def staged(out: Path, kind: str) -> Iterator[Path]:
             )
             _refuse_to_replace(out, set(files) - earlier)
             summary = json.loads((folder / SUMMARY).read_text(encoding="utf-8"))
-            _write_json(folder / SUMMARY, {"analysis": kind, **summary, "files": files})
+            write_json({"analysis": kind, **summary, "files": files}, folder / SUMMARY)
             for file in files:
                 (out / file).parent.mkdir(parents=True, exist_ok=True)
                 (folder / file).replace(out / file)
@@ -95,26 +96,18 @@ def write_page(page: Page, folder: Path, formats: Sequence[str] = ("png", "pdf")
     pictures = {}
     for block in page.blocks:
         if isinstance(block, Table):
-            rows = block.rows.assign(simulated=True) if page.simulated else block.rows
-            _write_csv(rows, folder / "tables" / f"{block.name}.csv")
+            is_unmarked = page.simulated and "simulated" not in block.rows
+            rows = block.rows.assign(simulated=True) if is_unmarked else block.rows
+            write_comma_separated(rows, folder / "tables" / f"{block.name}.csv")
         elif isinstance(block, Plot):
             files = drawing.render(block, formats, page.simulated)
             pictures[block.name] = files["png"]
             for suffix, data in files.items():
                 (folder / "figures" / f"{block.name}.{suffix}").write_bytes(data)
     about = {"simulated": page.simulated, "gazerig": version("gazerig")}
-    _write_json(folder / SUMMARY, {**about, **page.summary})
+    write_json(_plain({**about, **page.summary}), folder / SUMMARY)
     html = _template().render(page=page, pictures=pictures, version=about["gazerig"])
     (folder / REPORT).write_text(html, encoding="utf-8")
-
-
-def _write_csv(rows: pd.DataFrame, path: Path) -> None:
-    rows.to_csv(path, index=False, float_format="%.8g", na_rep="NA", lineterminator="\n")
-
-
-def _write_json(path: Path, summary: Mapping[str, Any]) -> None:
-    text = json.dumps(_plain(summary), indent=2, ensure_ascii=False, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8")
 
 
 def _plain(value: Any) -> Any:
@@ -136,7 +129,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"FOLDED_ROWS": FOLDED_ROWS, "SHOWN_ROWS": SHOWN_ROWS}
+    environment.globals |= {"OPEN_ROWS": OPEN_ROWS, "SHOWN_ROWS": SHOWN_ROWS}
     environment.filters |= {
         "base64": lambda data: base64.b64encode(data).decode(),
         "kind": lambda block: type(block).__name__,
@@ -146,7 +139,7 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
-def _cells(table: Table) -> list[list[tuple[str, str]]]:
+def _cells(table: Table, start: int, stop: int) -> list[list[tuple[str, str]]]:
     """Each shown cell's text, and the paper's own value of it if there is one."""
     return [
         [
@@ -156,5 +149,5 @@ def _cells(table: Table) -> list[list[tuple[str, str]]]:
             )
             for column in table.columns
         ]
-        for row in table.rows.head(SHOWN_ROWS).to_dict("records")
+        for row in table.rows.iloc[start:stop].to_dict("records")
     ]

@@ -60,7 +60,7 @@ def cell(column: str, value: Any) -> str:
         return p_value(value)
     if "share" in words or "loss" in words:
         return f"{value:.1%}"
-    if isinstance(value, int | np.integer) or {"n", "df"} & set(words):
+    if isinstance(value, int | np.integer) or {"n", "df", "missed"} & set(words):
         return f"{value:,.0f}"
     if math.isinf(value):
         return "\N{INFINITY}"

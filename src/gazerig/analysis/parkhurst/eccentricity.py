@@ -66,11 +66,11 @@ def _weighted(weighted: weighting.Weighted, recipe: ParkhurstRecipe) -> list[Blo
     )
     shown = [UNIFORM, FIXATION, CENTRE, FIXATION_ELSEWHERE]
     return [
-        f"The best sigma had a median of {sigmas_deg.median():g}° (5° in the paper's example).{edge}",
+        f"The median best sigma was {sigmas_deg.median():g}° (5° in the paper's example).{edge}",
         Plot(
             "figure10",
             "Figure 10. Chance-adjusted saliency at the first fixation, by sigma",
-            "A grey line is one observer on one class, and the red line their mean.",
+            "A grey line is one observer on one class, and the thick line their mean.",
             partial(figures.sigma_curves, weighted.curves),
         ),
         Table("sigma_curves", weighted.curves),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -33,14 +33,15 @@ def method(
     figure: Figure,
 ) -> None:
     *panels, axes = figure.subplots(1, 3)
-    for panel, shown, title in zip(panels, (picture, saliency), ("Image", "Saliency"), strict=True):
-        show_picture(panel, shown, title)
+    show_picture(panels[0], picture, "Image")
+    show_picture(panels[1], saliency, "Saliency")
+    for panel in panels:
         panel.plot(*at_share, "o", ms=11, mfc="none", mec=RED, mew=2)
     axes.hist(draws, 30, density=True, color=GREY)
     means = row.chance + row.chance_se * np.linspace(-4, 4, 100)
     axes.plot(means, stats.norm.pdf(means, row.chance, row.chance_se), color=INK)
     axes.axvline(row.saliency, color=RED)
-    axes.set(title="Chance (grey), observed (red)", xlabel="Mean saliency", yticks=[])
+    axes.set(title="Chance, and observed", xlabel="Mean saliency", yticks=[])
 
 
 def first_fixation(first: pd.DataFrame, figure: Figure) -> None:
@@ -143,7 +144,7 @@ def _by_class(axes: Axes, classes: pd.Series) -> Floats:
     """Label the x axis with the classes, and give each row's place on it."""
     places, names = pd.factorize(classes, sort=True)
     if len(names) <= MAX_CLASS_LABELS:
-        slant = {"rotation": 40, "ha": "right"} if len(names) > 4 else {}
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len(names) > 4 else {}
         axes.set_xticks(range(len(names)), [name[-24:] for name in names], **slant)
     axes.set(xlim=(-0.6, len(names) - 0.4), xlabel="Image class")
     return np.asarray(places, float)

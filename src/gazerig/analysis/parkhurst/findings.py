@@ -43,7 +43,8 @@ def tested(
             f"Repeated-measures ANOVA of Figure {figure}",
             _EFFECTS,
             f"On the {used} of {every} observers who have every cell"
-            f"{', and the fixation numbers that all reached' * ('number' in factors)}. {PAPER_VALUES}",
+            f"{', and the fixation numbers that all reached' * ('number' in factors)}. "
+            f"{PAPER_VALUES}",
         ),
         *(
             Note(f"The effect of {factor} was not tested: there is only one.")

@@ -65,7 +65,7 @@ def parkhurst_page(study: Study, recipe: ParkhurstRecipe, models: Models, worker
                 left_out,
                 recipe,
                 "tables/fixations.csv has a row for every fixation, tables/scores.csv one for "
-                "every fixation and model, and tables/mean_saliency.csv Equation 1 for every model.",
+                "every fixation and model, and tables/mean_saliency.csv their means.",
                 Table("fixations", measured.fixations),
                 Table("scores", measured.scores),
                 Table("mean_saliency", means),
@@ -89,8 +89,8 @@ def _first_fixation(
         "The first fixation",
         [
             f"Saliency at the first fixation was reliably above chance in {above} of "
-            f"{count(len(first), 'pairing')} of an observer and a class (the paper: all 16). It was "
-            f"{first.adjusted.mean():.1f} above on average (the paper: 14.4).",
+            f"{count(len(first), 'pairing')} of an observer and a class (the paper: all 16), by "
+            f"{first.adjusted.mean():.1f} on average (the paper: 14.4).",
             _method(study, measured, first.loc[first.n.idxmax()], recipe),
             Plot(
                 "figure4",
@@ -124,7 +124,7 @@ def _method(study: Study, measured: Measured, row: pd.Series, recipe: ParkhurstR
         "Figure 3. The method",
         f"Observer {row.participant}'s first fixation on {example.stimulus}, and their mean over "
         f"{count(row.n, 'image')} of its class. The bars are means of randomly drawn cells; the "
-        "curve is the analytic chance that the tests use.",
+        "curve is the analytic chance that the tests use, and the line the observed mean.",
         partial(figures.method, file.picture(EXAMPLE_WIDTH_PX), maps[0], at_share, draws, row),
         2.3,
     )
@@ -136,8 +136,8 @@ def _later_fixations(full: pd.DataFrame, recipe: ParkhurstRecipe) -> Section:
     return Section(
         "Later fixations",
         [
-            f"Chance-adjusted saliency was {means.iloc[0]:.1f} at the first fixation{later}; it was "
-            f"highest at fixation {means.idxmax()}. In the paper the first was about 40% above the "
+            f"Chance-adjusted saliency was {means.iloc[0]:.1f} at the first fixation{later}. It "
+            f"peaked at fixation {means.idxmax()}. In the paper the first was about 40% above the "
             "rest, and the mean over 14 fixations was 10.6.",
             Plot(
                 "figure5",
@@ -189,7 +189,7 @@ def _channels(
             PAPER_VALUES,
         ),
         *tested(7, own, "strength", ["stimulus_class", "channel"], recipe.alpha),
-        f"The channels' maps correlated at {correlations.r.mean():.2f} on average (the paper: 0.34)."
+        f"The channels' maps had a mean r of {correlations.r.mean():.2f} (the paper: 0.34)."
         if len(correlations)
         else Note("Channels were not correlated: no image has two that vary."),
         Table(

@@ -134,7 +134,7 @@ def first_choices(measured: Measured, recipe: ParkhurstRecipe) -> pd.DataFrame:
     Positions are shares of the image's width and height.
     """
     first = measured.fixations[measured.fixations.number == 1]
-    rows = [
+    rows: list[tuple[object, ...]] = [
         ("observers", f.stimulus, f.x_px, f.y_px, f.previous_x_px, f.previous_y_px, f.px_per_deg)
         for f in first.itertuples()
     ]

@@ -42,7 +42,7 @@ def complete_cells(table: pd.DataFrame, value: str, factors: Sequence[str]) -> p
     if table["participant"].nunique() < 2:
         raise CannotTestError("it needs at least two observers")
     if not varied:
-        names = " and one ".join(factors).replace("_", " ")
+        names = " and one ".join(factors)
         raise CannotTestError(f"the data have only one {names}")
     cells = table.pivot_table(value, "participant", varied)
     levels = [sorted(table[factor].unique()) for factor in varied]
