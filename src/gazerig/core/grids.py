@@ -61,6 +61,10 @@ def _extent(row: list[str]) -> int:
     return max((i + 1 for i, cell in enumerate(row) if cell.strip()), default=0)
 
 
+def _padded(row: list[str], width: int) -> list[str]:
+    return (row + [""] * width)[:width]
+
+
 def _count_known(row: list[str], keys: Collection[str]) -> int:
     return sum(header_key(cell) in keys for cell in row)
 
@@ -142,7 +146,7 @@ def _split(data: bytes, separator: str, width: int, header_row: int, path: Path)
                 f"{path}, row {number}, column {width + 1}: the header has only {width} columns. "
                 f'Put quotes around any cell that holds a "{separator}".'
             )
-        mended[number] = (cells + [""] * width)[:width]
+        mended[number] = _padded(cells, width)
     if mended:
         rows = pd.DataFrame(list(mended.values()), list(mended), names, "str")
         grid = pd.concat([grid, rows]).sort_index()
@@ -166,5 +170,5 @@ def read_workbook_grid(path: Path, keys: Collection[str]) -> pd.DataFrame:
     tables = [(rows, _find_header(rows[:HEAD_ROWS], keys, path)) for rows in sheets or [[]]]
     rows, first = max(tables, key=lambda table: _count_known(table[0][table[1]], keys) > 0)
     width = _extent(rows[first])
-    cells = [row[:width] for row in rows[first:]]
-    return pd.DataFrame(cells, range(first + 1, len(rows) + 1), dtype="str").fillna("")
+    cells = [_padded(row, width) for row in rows[first:]]
+    return pd.DataFrame(cells, range(first + 1, len(rows) + 1), dtype="str")
