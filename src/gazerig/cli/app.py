@@ -5,6 +5,7 @@ import sys
 import typer
 
 from gazerig.cli.analyze import analyze
+from gazerig.cli.check import check
 from gazerig.cli.demo import demo
 from gazerig.cli.export import export
 from gazerig.cli.import_ import import_
@@ -26,6 +27,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(init)
+app.command()(check)
 app.command()(run)
 app.command()(listen)
 app.command()(replay)

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gazerig.core.clock import Clock
@@ -12,14 +12,12 @@ from gazerig.core.devices import Display, Rig
 from gazerig.core.errors import GazerigError
 from gazerig.core.scene import Scene, rgb_of
 from gazerig.hardware import priority
-from gazerig.hardware.iscan.driver import Iscan
 from gazerig.hardware.mock_display import MockDisplay, Stalling
 from gazerig.hardware.refresh import measure_refresh
-from gazerig.hardware.settings import IscanSettings
-from gazerig.hardware.simulated.participant import LiveParticipant, MockParticipant
 from gazerig.runtime.online_saliency import SaliencyWorker
+from gazerig.runtime.parts import Keeper, Part
 from gazerig.runtime.study import Problems, Study
-from gazerig.sessions.records import Recorder
+from gazerig.runtime.trackers import open_tracker
 from gazerig.stimuli.prefetch import Prefetcher
 
 if TYPE_CHECKING:
@@ -30,101 +28,126 @@ if TYPE_CHECKING:
 class OpenRig:
     """The devices, and what was found out about them."""
 
-    devices: Rig
     refresh_hz: float
-    retrace_locked: bool
+    retrace_locked: bool = True
+    facts: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # For devices with more to record than the engine sees.
-    on_recording: list[Callable[[Recorder], None]] = field(default_factory=list)
+    keepers: list[Keeper] = field(default_factory=list)
+    devices: Rig = field(init=False)  # only if there was no problem
 
 
 @contextmanager
-def open_rig(study: Study, clock: Clock, seed: str) -> Iterator[OpenRig]:
-    """Every problem with the devices is raised at once, before anything is recorded."""
+def open_rig(
+    study: Study, clock: Clock, seed: str, problems: Problems | None = None
+) -> Iterator[OpenRig]:
+    """Every problem with the devices, and any given, is raised at once, before any recording."""
+    problems = problems or Problems()
+    with open_devices(study, clock, seed, problems) as rig:
+        problems.raise_any()
+        yield rig
+
+
+@contextmanager
+def open_devices(study: Study, clock: Clock, seed: str, problems: Problems) -> Iterator[OpenRig]:
+    """Open all that can be opened, and add what cannot to `problems`."""
+    rig = OpenRig(study.rig.display.refresh_hz)
     with ExitStack() as stack:
-        saliency = None
-        if study.protocol.saliency and study.catalogue:
-            background = rgb_of(study.protocol.background)
-            arguments = (study.stimulus_folder, background, study.rig.screen, study.is_mock)
-            saliency = SaliencyWorker(study.protocol.saliency, *arguments)
-            stack.callback(saliency.close)
-        opened = (_mock if study.is_mock else _live)(study, clock, seed, stack, saliency)
-        display: Display = opened.devices.display
-        if study.rig.faults.stalls:
-            display = Stalling(display, clock, study.rig.faults.stalls)
-        opened.devices = replace(opened.devices, display=display, saliency=saliency)
-        yield opened
+        saliency = _saliency(study, stack)
+        open_display = (_mock_display if study.is_mock else _window)(study, clock, stack, problems)
+        started: list[Part | None] = []
+        started.append(problems.attempt(lambda: open_tracker(study, clock, seed, stack)))
+        parts = list(filter(None, started))
+        if saliency:
+            problems.attempt(saliency.wait_until_started)
+        screen = open_display(rig)
+        for part in parts:
+            if (warnings := problems.attempt(part.check)) is not None:
+                rig.facts.append(part.fact)
+                rig.warnings += warnings
+            rig.keepers += part.keepers
+        if screen and not any(problems.found):
+            display, own = screen
+            for part in parts:
+                display = part.around_display(display, rig.refresh_hz)
+            if study.rig.faults.stalls:
+                display = Stalling(display, clock, study.rig.faults.stalls)
+            rig.devices = _assembled(display, [own, *parts], saliency)
+        yield rig
 
 
-def _keep_truth(participant: MockParticipant | LiveParticipant) -> Callable[[Recorder], None]:
-    return lambda recorder: setattr(participant, "keep_truth", recorder.true_gaze)
+def _assembled(display: Display, parts: list[Part], saliency: SaliencyWorker | None) -> Rig:
+    """Of two trackers the later counts: the window's mouse serves only where there is no other."""
+    tracker = next(part.tracker for part in reversed(parts) if part.tracker)
+    inputs = [read for part in parts for read in part.inputs]
+    listeners = [listener for part in parts for listener in part.listeners]
+    return Rig(display, tracker, inputs, saliency, listeners)
 
 
-def _mock(
-    study: Study, clock: Clock, seed: str, stack: ExitStack, saliency: SaliencyWorker | None
-) -> OpenRig:
-    settings, problems = study.rig.display, Problems()
-    real_hz = study.rig.faults.refresh_hz or settings.refresh_hz
-    display = MockDisplay(clock, real_hz, settings.draw_margin_s)
-    refresh = measure_refresh(lambda: display.show(Scene()).measured_s, clock)
-    problems.found.append(refresh.problem(settings.refresh_hz))
-    problems.raise_any()
-    if saliency:
-        saliency.wait_until_started()
-    participant = MockParticipant(study.rig, seed, clock)
-    devices = Rig(display, participant, [participant.messages], None, [participant.on_flip])
-    return OpenRig(devices, round(refresh.rate_hz, 6), True, [], [_keep_truth(participant)])
+def _saliency(study: Study, stack: ExitStack) -> SaliencyWorker | None:
+    if not (study.protocol.saliency and study.catalogue):
+        return None
+    background = rgb_of(study.protocol.background)
+    arguments = (study.stimulus_folder, background, study.rig.screen, study.is_mock)
+    return stack.enter_context(closing(SaliencyWorker(study.protocol.saliency, *arguments)))
 
 
-def _live(
-    study: Study, clock: Clock, seed: str, stack: ExitStack, saliency: SaliencyWorker | None
-) -> OpenRig:
-    rig, background, problems = study.rig, study.protocol.background, Problems()
-    frames = Prefetcher(study.stimulus_folder, rig.display.decoded_mb, rgb_of(background))
+# Called once every worker has started. Gives the display, and the inputs that come with it.
+_OpenDisplay = Callable[[OpenRig], tuple[Display, Part] | None]
+
+
+def _mock_display(study: Study, clock: Clock, stack: ExitStack, problems: Problems) -> _OpenDisplay:
+    def open_display(rig: OpenRig) -> tuple[Display, Part]:
+        settings = study.rig.display
+        real_hz = study.rig.faults.refresh_hz or settings.refresh_hz
+        display = MockDisplay(clock, real_hz, settings.draw_margin_s)
+        refresh = measure_refresh(lambda: display.show(Scene()).measured_s, clock)
+        problems.found.append(refresh.problem(settings.refresh_hz))
+        rig.refresh_hz = round(refresh.rate_hz, 6)
+        rig.facts.append("This is a mock rig: no window is opened, and no hardware is touched.")
+        return display, Part("")
+
+    return open_display
+
+
+def _window(study: Study, clock: Clock, stack: ExitStack, problems: Problems) -> _OpenDisplay:
+    settings, background = study.rig.display, study.protocol.background
+    frames = Prefetcher(study.stimulus_folder, settings.decoded_mb, rgb_of(background))
     stack.callback(frames.close)
-    participant = iscan = None
-    if isinstance(settings := rig.tracker, IscanSettings):
-        if study.is_simulated:
-            participant = stack.enter_context(closing(LiveParticipant(rig, seed, clock)))
-            settings = settings.model_copy(update={"port": participant.port()})
-        iscan = stack.enter_context(closing(Iscan(settings, clock)))
 
-    window_class = problems.attempt(_window_class)
-    problems.attempt(frames.wait_until_started)
-    if saliency:
-        problems.attempt(saliency.wait_until_started)
-    # After the workers have started, which must not inherit it; before the window's threads do.
-    warnings = [] if stack.enter_context(priority.real_time()) else [priority.REMEDY]
-    window = None
-    if window_class:
-        window = problems.attempt(lambda: window_class(rig, background, frames, clock))
-    if window:
-        stack.callback(window.close)
-        fault = window.refresh.problem(rig.display.refresh_hz)
-        if fault and not study.has_real_tracker:
-            window.pace_itself(rig.display.refresh_hz)
+    def open_display(rig: OpenRig) -> tuple[Display, Part] | None:
+        kind = problems.attempt(_window_class)
+        problems.attempt(frames.wait_until_started)
+        # After the workers have started, which must not inherit it; before the window's threads do.
+        if stack.enter_context(priority.real_time()):
+            rig.facts.append("Real-time priority was granted.")
         else:
-            problems.found.append(fault)
-    if iscan:
-        warnings += problems.attempt(lambda: iscan.check(clock)) or []
-    problems.raise_any()
-    assert window
+            rig.warnings.append(priority.REMEDY)
+        window = kind and problems.attempt(lambda: kind(study.rig, background, frames, clock))
+        if not window:
+            return None
+        stack.callback(window.close)
+        problems.found.append(_settle_refresh(window, study, rig))
+        return window, Part("", tracker=window.inputs, inputs=[window.inputs.messages])
 
-    inputs, listeners, on_recording = [window.inputs.messages], [], []
-    if iscan:
-        listeners.append(iscan.on_flip)
-    if participant:
-        inputs.append(participant.messages)
-        listeners.append(participant.on_flip)
-        on_recording.append(_keep_truth(participant))
-    if fault:
-        warnings.append(
-            f"The display has no retrace at {rig.display.refresh_hz:g} Hz, so the run paced "
+    return open_display
+
+
+def _settle_refresh(window: "Window", study: Study, rig: OpenRig) -> str:
+    """A display with the wrong beat is a problem only where a real eye is recorded."""
+    settings, (width_px, height_px) = study.rig.display, study.rig.screen.size_px
+    rig.facts.append(f"The window is on monitor {settings.monitor}, at {width_px}x{height_px} px.")
+    fault = window.refresh.problem(settings.refresh_hz)
+    if not fault:
+        rig.refresh_hz = window.refresh.rate_hz
+        rig.facts.append(f"The display is locked to its retrace, at {rig.refresh_hz:.2f} Hz.")
+    elif not study.has_real_tracker:
+        window.pace_itself(settings.refresh_hz)
+        rig.retrace_locked, fault = False, ""
+        rig.warnings.append(
+            f"The display has no retrace at {settings.refresh_hz:g} Hz, so the run paced "
             "itself. Its flip times are not those of a screen."
         )
-    devices = Rig(window, iscan or window.inputs, inputs, None, listeners)
-    refresh_hz = rig.display.refresh_hz if fault else window.refresh.rate_hz
-    return OpenRig(devices, refresh_hz, not fault, warnings, on_recording)
+    return fault
 
 
 def has_display() -> bool:

@@ -18,9 +18,10 @@ from gazerig.experiment.director import Director
 from gazerig.experiment.engine import Engine, StoppedError
 from gazerig.experiment.paradigm import Paradigm, blaming
 from gazerig.runtime import commands, progress
+from gazerig.runtime.findings import plan_findings
 from gazerig.runtime.resume import resumed, unfinished_session
 from gazerig.runtime.rigs import OpenRig, open_rig
-from gazerig.runtime.study import Study
+from gazerig.runtime.study import Problems, Study
 from gazerig.sessions import folders, layout
 from gazerig.sessions.convert import convert
 from gazerig.sessions.journal import JournalWriter
@@ -63,10 +64,14 @@ def run_session(
         alike = dict.fromkeys(who for who, _ in runs if folders.is_lookalike(who, participant))
         warnings = [f'"{who}" already has a session of {study.name}; it is kept.' for who in alike]
 
+    findings, problems = plan_findings(study, design, out), Problems()
+    problems.found += [finding.text for finding in findings if finding.level == "problem"]
+    warnings += [finding.text for finding in findings if finding.level == "warning"]
+
     with ExitStack() as held:
         if earlier:
             held.enter_context(folders.hold(folder := earlier.path))
-        with open_rig(study, clock, f"{seed} {design.first_trial}") as rig:
+        with open_rig(study, clock, f"{seed} {design.first_trial}", problems) as rig:
             if not earlier:
                 folder = folders.new_folder(out, participant, study.name)
                 held.enter_context(folders.hold(folder))
@@ -100,10 +105,11 @@ def _record(
         closing(JournalWriter(folders.next_journal(folder))) as journal,
         progress.narrating(design, say) as echo,
         commands.receiving(folder, clock) as received,
+        ExitStack() as keeping,
     ):
         recorder = Recorder(journal, echo)
-        for connect in rig.on_recording:
-            connect(recorder)
+        for keeper in rig.keepers:
+            keeping.enter_context(keeper(recorder, folder))
         devices = replace(rig.devices, inputs=[*rig.devices.inputs, received])
         delay_s = getattr(study.rig.tracker, "delay_s", 0.0)
         conduct(Engine(design, devices, recorder), study.paradigm, info, delay_s)

@@ -103,6 +103,16 @@ def read_study(protocol_path: Path, rig_path: Path, stimuli: Path | None, mock: 
     return Study(protocol_path.stem, protocol, procedure, rig, paradigm, rows, root, media, mock)
 
 
+def rig_alone(rig_path: Path, mock: bool) -> Study | None:
+    """A study with nothing to show, so that devices can be checked while other files are wrong."""
+    if (rig := Problems().attempt(lambda: read_settings(RigSettings, rig_path))) is None:
+        return None
+    rig = _with_simulated_observer(rig) if mock or rig.observer else rig
+    protocol = Protocol(paradigm="itti2005", calibration="")
+    paradigm = load_paradigm(protocol.paradigm, Path())
+    return Study("", protocol, Procedure(), rig, paradigm, [], Path(), {}, mock)
+
+
 def _catalogue(protocol: Protocol, rows: list[Stimulus], folder: Path) -> dict[str, Media]:
     """The stimuli, the protocol's extras, and the files that other columns of the list name."""
     values = (str(value).replace("\\", "/") for row in rows for value in row.variables.values())
