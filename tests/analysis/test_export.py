@@ -53,9 +53,13 @@ def make_session(folder, start_s=5000.0, **changes):
         "=cue": ["=1+1", 'two\tcells\n"quoted"'], "duration": [4, -4],
     }  # fmt: skip
     messages = {
-        "time_s": starts_s + 2,
-        "kind": ["note", "warning"],
-        "text": ["private remark", "/home/secret/P_01_20310304-102030.edf was short"],
+        "time_s": [start_s + 2] * 3,
+        "kind": ["command", "note", "warning"],
+        "text": [
+            "note private remark",
+            "private remark",
+            "/home/secret/P_01_20310304-102030.edf was short",
+        ],
     }
     with write_session(folder, SessionInfo(**about | changes)) as writer:
         for name, table in {"samples": samples, "trials": trials, "messages": messages}.items():
@@ -123,6 +127,10 @@ def test_csv_text_stays_text(exported):
     trials = pd.read_csv(exported["csv"] / "P01/trials.csv")
     assert trials["'=cue"].tolist() == ["'=1+1", 'two\tcells\n"quoted"']
     assert trials.duration.tolist() == [4, -4] and trials.simulated.all()
+
+
+def test_whole_numbers_in_a_column_of_decimals_keep_their_point(exported):
+    assert pd.read_csv(exported["csv"] / "P01/samples.csv", nrows=100).y_px.dtype == float
 
 
 def test_csv_imports_again_as_the_same_simulated_gaze(session, exported, tmp_path):

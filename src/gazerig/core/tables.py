@@ -24,6 +24,7 @@ Value = str | float | int
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
+_USUAL_NO_VALUE = ["", ".", "NA", "n/a"]
 _NO_VALUE = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf"]
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}([.,][0-9]{3})+"  # 1,234: a thousand and more, or one and a bit
@@ -59,14 +60,16 @@ class Table:
             problem = "could hold decimals or thousands. Save it with no thousands separator."
             raise self.error(grouped.idxmax(), column, problem)
         try:
-            numbers: Floats = np.array(pa.array(text).cast(pa.float64()))
+            numbers: Floats = np.array(
+                pa.array(text.mask(text.isin(_USUAL_NO_VALUE))).cast("double")
+            )
         except pa.ArrowInvalid:
             plain = text.str.replace(",", ".")
             odd = text[~plain.str.fullmatch(_NUMBER)]
             mended = {cell: _as_number(cell, self.decimal_mark) for cell in odd.unique()}
             if (bad := odd.isin([cell for cell in mended if mended[cell] is None])).any():
                 raise self.error(bad.idxmax(), column, "is not a number. Correct it.") from None
-            numbers = np.array(pa.array(plain.mask(text.isin(mended), "nan")).cast(pa.float64()))
+            numbers = np.array(pa.array(plain.mask(text.isin(mended), "nan")).cast("double"))
             numbers[text.isin(mended)] = odd.map(mended)
         missing = ~np.isfinite(numbers)
         if missing.any() and not allow_missing:

@@ -65,6 +65,8 @@ def _write_run(public: PublicSession, stem: Path) -> list[str]:
         [trials["start_s"], samples["time_s"].head(1), pd.Series([float("inf")])]
     ).min()
     trials = trials.rename(columns={name: f"variable_{name}" for name in _RESERVED})
+    # Types that allow gaps, for the rows of fixations.
+    trials = trials.astype(trials.dtypes.astype(str).replace({"int64": "Int64", "bool": "boolean"}))
     parts = [
         _spans(trials, "start_s", "end_s", "trial"),
         _spans(trials, "onset_s", "offset_s", "stimulus"),

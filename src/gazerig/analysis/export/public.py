@@ -65,7 +65,9 @@ class PublicSession:
         """A stored table."""
         rows = self.session.table(name)
         if name == "messages" and not self.options.notes:
-            rows = rows[rows["kind"] != "note"]
+            # A note is recorded twice: as itself, and as the command that carried it.
+            carries = (rows["kind"] == "command") & rows["text"].str.startswith("note")
+            rows = rows[(rows["kind"] != "note") & ~carries]
         return self._cleaned(rows)
 
     def events(self) -> pd.DataFrame:

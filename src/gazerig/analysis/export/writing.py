@@ -3,13 +3,13 @@
 import gzip
 import json
 import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute
-import pyarrow.csv
+import pyarrow.compute as pc
 
 NO_VALUE = "n/a"  # in BIDS
 _ROWS_AT_ONCE = 1 << 18
@@ -25,25 +25,34 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if is_formula and not re.fullmatch(r"[+-][0-9.]+", text) else text
 
 
+def one_line_cell(text: str) -> str:
+    """A cell of a BIDS table, whose readers agree on no way of quoting."""
+    return as_text_cell(re.sub(r'^"', "'\"", " ".join(text.split()))) or NO_VALUE
+
+
+def _quoted_cell(text: str) -> str:
+    # Semicolons and tabs too: a spreadsheet in another country splits at those.
+    text = as_text_cell(text)
+    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",;\t\r\n]', text) else text
+
+
 def write_comma_separated(rows: pd.DataFrame, path: Path) -> None:
     """UTF-8 with a header. Numbers keep every digit, and a missing one is an empty cell."""
-    pyarrow.csv.write_csv(_arrow(rows, one_line=False), path)
+    with path.open("wb") as file:
+        file.write(",".join(map(_quoted_cell, rows)).encode() + b"\n")
+        file.writelines(_lines(rows, ",", _quoted_cell))
 
 
 def write_tab_separated(rows: pd.DataFrame, path: Path) -> None:
     """As BIDS asks: n/a for no value, and no header in a compressed file."""
-    table = _arrow(rows, one_line=True)
-    is_compressed = path.suffix == ".gz"
-    with path.open("wb") as raw:
-        # Neither a name nor a time goes in the gzip header.
-        file = gzip.GzipFile("", "wb", 1, raw, mtime=0) if is_compressed else raw
-        with file:
-            if not is_compressed:
-                file.write("\t".join(table.column_names).encode() + b"\n")
-            for batch in table.to_batches(_ROWS_AT_ONCE):
-                cells = [column.cast(pa.string()).fill_null(NO_VALUE) for column in batch.columns]
-                lines = pyarrow.compute.binary_join_element_wise(*cells, "\t").to_pylist()
-                file.write("\n".join([*lines, ""]).encode())
+    with path.open("wb") as file:
+        if path.suffix == ".gz":
+            # Neither a name nor a time goes in the gzip header.
+            with gzip.GzipFile("", "wb", 1, file, mtime=0) as zipped:
+                zipped.writelines(_lines(rows, "\t", one_line_cell))
+        else:
+            file.write("\t".join(map(one_line_cell, rows)).encode() + b"\n")
+            file.writelines(_lines(rows, "\t", one_line_cell))
 
 
 def write_json(content: dict[str, Any], path: Path) -> None:
@@ -51,20 +60,24 @@ def write_json(content: dict[str, Any], path: Path) -> None:
     path.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
-def one_line_cell(text: str) -> str:
-    """A cell of a BIDS table, whose readers agree on no way of quoting."""
-    return as_text_cell(re.sub(r'^"', "'\"", " ".join(text.split()))) or NO_VALUE
+def _lines(rows: pd.DataFrame, separator: str, cell: Callable[[str], str]) -> Iterator[bytes]:
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        part = rows.iloc[first : first + _ROWS_AT_ONCE]
+        cells = [_cells(column, cell).fill_null(cell("")) for _, column in part.items()]
+        lines = pc.binary_join_element_wise(*cells, separator)
+        yield pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
+        yield b"\n"
 
 
-def _arrow(rows: pd.DataFrame, one_line: bool) -> pa.Table:
-    cell = one_line_cell if one_line else as_text_cell
-    columns = []
-    for _, column in rows.items():
-        if column.dtype.kind in "biuf":
-            columns.append(pa.array(column, from_pandas=True))
-        else:
-            codes, texts = pd.factorize(column)
-            words = (text if isinstance(text, str) else str(text).lower() for text in texts)
-            cells = pa.array([cell(word) or None for word in words], pa.string())
-            columns.append(pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), cells))
-    return pa.table(columns, [cell(name) for name in rows])
+def _cells(column: pd.Series, cell: Callable[[str], str]) -> pa.Array:
+    if column.dtype.kind not in "biuf":
+        codes, texts = pd.factorize(column)
+        cells = pa.array([cell(str(text)) for text in texts], pa.string())
+        return cells.take(pa.array(codes, mask=codes < 0))
+    numbers = pa.array(column, from_pandas=True)
+    cells = numbers.cast(pa.string())
+    if column.dtype.kind != "f":
+        return cells
+    # 240.0, not 240: readers take a column's type from its first rows.
+    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
+    return pc.binary_join_element_wise(cells, pc.if_else(is_whole, ".0", ""), "")
