@@ -216,13 +216,24 @@ def test_any_trace_gives_ordered_events_with_positions(method, rate_hz, pieces):
         ([0, 0.01], "default", "one length"),
         ([0, 0.02, 0.01], "default", "sample 2"),
         ([0, np.nan, 0.01], "default", "sample 1"),
-        ([0, 4, 8], "default", "in seconds"),
         ([0, 0.01, 0.02], "itti", 'Did you mean "itti2005"'),
     ],
 )
 def test_bad_input_is_named(time_s, method, message):
     with pytest.raises(GazerigError, match=message):
         detect(time_s, [0, 0, 0], [0, 0, 0], method)
+
+
+def test_times_in_milliseconds_are_refused():
+    time_s, *gaze = five_saccades(240)
+    with pytest.raises(GazerigError, match="in seconds"):
+        detect(1000 * time_s, *gaze)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("time_s", [[0], [0, 0], [0, 5], [0, 5, 10]])
+def test_a_few_stray_samples_are_no_error(method, time_s):
+    assert "saccade" not in set(detect(time_s, [1] * len(time_s), [1] * len(time_s), method).kind)
 
 
 def test_a_method_as_a_setting():

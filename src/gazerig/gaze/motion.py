@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from gazerig.core.arrays import Floats, Ints
 from gazerig.gaze.compiling import compiled
@@ -57,14 +56,14 @@ def measure(path: Path, resolution_deg: float) -> Motion:
 
 def grain_deg(path: Path) -> tuple[float, float]:
     """The usual step between samples, and the least one of a tracker that mostly repeats itself."""
-    probe = _probe(path)
-    x, y = (
-        np.diff(probe.x_deg, prepend=probe.x_deg[0]),
-        np.diff(probe.y_deg, prepend=probe.y_deg[0]),
-    )
-    steps = np.sqrt(x * x + y * y)
-    usual, least = middle(steps), float(steps.min(where=steps > 0, initial=np.inf))
-    return usual, least if usual == 0 and least <= MAX_RESOLUTION_DEG else 0.0
+    _, x, y, *_ = _probe(path)
+    if len(x) < 2:
+        return 0.0, 0.0
+    steps = np.sqrt((x[1:] - x[:-1]) ** 2 + (y[1:] - y[:-1]) ** 2)
+    if usual := middle(steps):
+        return usual, 0.0
+    least = float(steps.min(where=steps > 0, initial=np.inf))
+    return 0.0, least if least <= MAX_RESOLUTION_DEG else 0.0
 
 
 @compiled
@@ -96,7 +95,7 @@ def _smoothing_samples(path: Path, resolution_deg: float) -> int:
     while width < widest and len(probe.time_s) > 2 * width:
         # The change of velocity, so that pursuit does not count as noise.
         x, y = (_velocity(probe, axis, width)[:: 2 * width] for axis in (probe.x_deg, probe.y_deg))
-        noise_deg_s = middle(np.hypot(np.diff(x), np.diff(y))) / math.sqrt(2)
+        noise_deg_s = middle(np.hypot(x[1:] - x[:-1], y[1:] - y[:-1])) / math.sqrt(2)
         if max(noise_deg_s, resolution_deg / (width * path.period_s) / 4) < WANTED_NOISE_DEG_S:
             break
         width += max(1, width // 4)
@@ -138,10 +137,20 @@ def _velocity(path: Path, axis: Floats, width: int) -> Floats:
 
 def _moving_median(values: Floats, window: int, stride: int) -> Floats:
     """The median of every `stride`-th value nearby, taken four times a window."""
-    sparse = values[::stride]
-    size = min(max(3, window // stride), len(sparse))
-    hop = max(1, size // 4)
-    starts = np.arange(0, len(sparse), hop) + hop // 2 - size // 2
-    windows = sliding_window_view(sparse, size)[starts.clip(0, len(sparse) - size)]
+    windows, hop = _windows(values, window, stride)
     windows.sort()  # for short rows, several times faster than np.median
-    return np.repeat(windows[:, size // 2], hop * stride)[: len(values)]
+    return windows[:, windows.shape[1] // 2].repeat(hop)[: len(values)]
+
+
+@compiled
+def _windows(values: Floats, window: int, stride: int) -> tuple[Floats, int]:
+    """A row of values for each hop, centred on it where the ends allow, and that hop."""
+    count = (len(values) - 1) // stride + 1
+    size = min(max(3, window // stride), count)
+    hop = max(1, size // 4)
+    windows = np.empty(((count - 1) // hop + 1, size), np.float32)
+    for row in range(len(windows)):
+        start = min(max(row * hop + hop // 2 - size // 2, 0), count - size)
+        for k in range(size):
+            windows[row, k] = values[(start + k) * stride]
+    return windows, hop * stride

@@ -13,7 +13,7 @@ from gazerig.gaze.compiling import compiled
 from gazerig.gaze.motion import Path
 
 AVERAGING_S = 0.05
-NOISE_ALLOWANCE = 4.0  # standard errors of an average that noise alone adds to the extent
+NOISE_ALLOWANCE = 4.2  # standard errors that noise, and saccades hidden in it, add to a range
 MAX_PIECE_S = 1.5
 STILL_DEG = 0.3  # a lesser extent is a fixation, whatever its neighbours do
 CERTAIN_DEG = 2.0  # a greater one is pursuit, likewise
@@ -66,7 +66,7 @@ def _pieces(path: Path, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
         cuts.append(stop)
         for j in range(len(cuts) - 1):
             first, length = cuts[j], cuts[j + 1] - cuts[j]
-            count = math.ceil(length / longest)
+            count = min(length, math.ceil(length / longest))
             for n in range(count):
                 pieces.append((first + n * length // count, first + (n + 1) * length // count))
     edges = np.empty((2, len(pieces)), np.int64)
@@ -104,7 +104,7 @@ def _range_and_slope(axis: Floats, starts: Ints, stops: Ints, width: int) -> tup
             moment += (i - (count - 1) / 2) * piece[i]
         # For white noise, the mean absolute second difference is sqrt(12 / pi) deviations.
         error = roughness / (count - 2) / math.sqrt(12 / math.pi * size)
-        ranges[k] = max(0.0, (high - low) / size - NOISE_ALLOWANCE / math.sqrt(2) * error)
+        ranges[k] = max(0.0, (high - low) / size - NOISE_ALLOWANCE * error)
         slopes[k] = moment * 12 / (count**3 - count)
     return ranges, slopes
 

@@ -16,6 +16,8 @@ from gazerig.gaze.timing import gaps, runs, sample_period_s, within
 MIN_BLINK_S = 0.015
 MAX_BLINK_S = 0.7
 
+MAX_PERIOD_S = 0.2
+
 
 class Kind(IntEnum):
     NONE = 0
@@ -100,7 +102,7 @@ def make_trace(
             "Give one trial of one eye, in time order."
         )
     period_s = sample_period_s(time)
-    if len(time) > 1 and not 0 < period_s <= 0.2:
+    if len(time) > 8 and not 0 < period_s <= MAX_PERIOD_S:  # fewer samples prove no rate
         raise GazerigError(
             f"The samples are {period_s:g} s apart, which is no eye tracker's rate. "
             "Give their times in seconds."
@@ -114,6 +116,8 @@ def make_trace(
 def blinks(time_s: Floats, valid: Bools, missing: Ints, joined: Bools) -> Bools:
     """The samples marked as blinks, and each loss with no reason that is as long as one."""
     blink: Bools = missing == Missing.BLINK.value
+    if valid.all():
+        return blink
     starts, stops = runs(~valid & (missing == Missing.NO.value), joined)
     duration_s = time_s[stops - 1] - time_s[starts]
     likely = (duration_s > MIN_BLINK_S) & (duration_s < MAX_BLINK_S) & (stops - starts < len(valid))
