@@ -25,3 +25,10 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GAZERIG_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def lab(tmp_path):
+    from labs import Lab
+
+    return Lab(tmp_path / "läb 実験")

@@ -18,7 +18,13 @@ from gazerig.core.scene import Item, Picture, Scene, describe
 from gazerig.core.worker import WorkerError
 from gazerig.experiment.design import Design
 from gazerig.experiment.live_gaze import LiveGaze
-from gazerig.experiment.tick import Steps, Tick, checked_scene, refuse_forgotten_steps
+from gazerig.experiment.tick import (
+    Steps,
+    Tick,
+    checked_scene,
+    forgive_forgotten_steps,
+    refuse_forgotten_steps,
+)
 from gazerig.sessions.layout import NONE
 from gazerig.sessions.records import Recorder
 
@@ -60,6 +66,7 @@ class Engine:
 
     def run(self, paradigm: Steps[None]) -> None:
         """Run a paradigm to its end."""
+        forgive_forgotten_steps()
         try:
             scene = next(paradigm)
             while True:

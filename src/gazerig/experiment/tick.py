@@ -66,6 +66,11 @@ def refuse_forgotten_steps() -> None:
         raise GazerigError(f"{call} was called but never run. Put `yield from` before it.")
 
 
+def forgive_forgotten_steps() -> None:
+    """Those of an earlier run, which failed, are not this one's."""
+    _forgotten.clear()
+
+
 def checked_scene(yielded: object) -> Scene:
     if isinstance(yielded, Generator):
         raise GazerigError("A paradigm has `yield` before a helper. Write `yield from`.")

@@ -47,9 +47,13 @@ def _period_s(arrival_s: Floats, nominal_s: float) -> float:
     spans_s, received = spans_s[telling], received[telling]
     if spans_s.sum() < 2:
         return nominal_s
-    low_s, middle_s, high_s = np.quantile(spans_s / received, [0.25, 0.5, 0.75])
-    # Seconds that agree have lost nothing, and show the rate even where it is not the stated one.
-    rough_s = middle_s if high_s - low_s < 1e-3 * nominal_s else nominal_s
+
+    def misfit(period_s: float) -> float:
+        return float(np.median(np.abs(spans_s / period_s - np.rint(spans_s / period_s))))
+
+    # Losses leave arrivals on the stated rate's grid; another rate takes them off it.
+    counted_s = float(np.median(spans_s / received))
+    rough_s = counted_s if misfit(counted_s) + 0.1 < misfit(nominal_s) else nominal_s
     return float(spans_s.sum() / np.maximum(received, np.rint(spans_s / rough_s)).sum())
 
 

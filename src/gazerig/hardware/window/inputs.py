@@ -1,5 +1,6 @@
 """The window's keys and mouse."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,12 @@ class WindowInputs:
         self._polled_s = clock.now_s()
         self._pointer_px: tuple[float, float] | None = None
         handle.push_handlers(self)
+        if sys.platform == "linux":
+            from pyglet.window.xlib import XkbSetDetectableAutoRepeat
+
+            # pyglet asks this only of its first connection, and PsychoPy opens a second, on which
+            # a held key would be released and pressed over and over.
+            XkbSetDetectableAutoRepeat(handle.display._display, True, None)
 
     def poll(self) -> None:
         before_s = self._clock.now_s()
