@@ -8,6 +8,8 @@ from gazerig.cli.analyze import analyze
 from gazerig.cli.check import check
 from gazerig.cli.demo import demo
 from gazerig.cli.export import export
+from gazerig.cli.fetch import fetch
+from gazerig.cli.gui import gui
 from gazerig.cli.import_ import import_
 from gazerig.cli.init import init
 from gazerig.cli.listen import listen
@@ -30,6 +32,8 @@ app.command()(init)
 app.command()(check)
 app.command()(run)
 app.command()(listen)
+app.command()(fetch)
+app.command()(gui)
 app.command()(replay)
 app.command("import")(import_)
 app.command()(report)

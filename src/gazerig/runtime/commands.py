@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-from gazerig.core.clock import Clock
+from gazerig.core.clock import Clock, VirtualClock
 from gazerig.core.devices import Message
 from gazerig.sessions.folders import JOURNALS
 
@@ -22,17 +22,23 @@ def _inbox(folder: Path) -> Path:
     return folder / JOURNALS / "inbox.jsonl"
 
 
-def send(folder: Path, text: str, kind: Literal["command", "key"] = "command") -> None:
-    """Give the run in `folder` a command, or a key press of the participant's."""
+def send(
+    folder: Path, text: str, kind: Literal["command", "key"] = "command", within_s: float = 0.0
+) -> None:
+    """Give the run in `folder` a command, or a participant's key pressed up to `within_s` ago.
+
+    It is timed here, so that however late the run reads it, its time stays true.
+    """
+    line = json.dumps([kind, text, Clock().now_s(), within_s])
     with _inbox(folder).open("a", encoding="ascii") as inbox:
-        inbox.write(json.dumps([kind, text]) + "\n")
+        inbox.write(f"\n{line}\n")  # on a line of its own, even after one that was cut short
 
 
 @contextmanager
 def receiving(folder: Path, clock: Clock) -> Iterator[Callable[[], list[Message]]]:
     """Yields an input for the engine. A thread reads the file, so the frame loop does not."""
     received: deque[Message] = deque()
-    done = threading.Event()
+    done, is_virtual = threading.Event(), isinstance(clock, VirtualClock)
 
     def keep_reading() -> None:
         unfinished = b""
@@ -40,8 +46,9 @@ def receiving(folder: Path, clock: Clock) -> Iterator[Callable[[], list[Message]
             *lines, unfinished = (unfinished + inbox.read()).split(b"\n")
             for line in lines:
                 with suppress(ValueError):  # a console killed in mid-line
-                    kind, text = json.loads(line)
-                    received.append(Message(kind, text, clock.now_s(), 2 * _POLL_S))
+                    kind, text, sent_s, within_s = json.loads(line)
+                    time_s = clock.now_s() if is_virtual else sent_s + clock.shift_s
+                    received.append(Message(kind, text, time_s, within_s))
 
     def stop(number: int, _: object) -> None:
         how = _STOPPING_SIGNALS[signal.Signals(number).name]

@@ -1,0 +1,1 @@
+"""A running session, followed through its journal."""

@@ -1,0 +1,53 @@
+"""Passing the participant's keys on while the console has the keyboard."""
+
+from collections import deque
+from collections.abc import Callable
+
+from PyQt6.QtCore import QObject, Qt, QTimer
+from PyQt6.QtGui import QKeyEvent, QKeySequence
+
+from gazerig.core.clock import Clock
+
+_BEAT_MS = 5
+_BEATS_IN_TRANSIT = 3  # the window system and Qt's own queue may each hold a press for one
+_HELD_FOR_SHORTCUTS = (
+    Qt.KeyboardModifier.ControlModifier
+    | Qt.KeyboardModifier.AltModifier
+    | Qt.KeyboardModifier.MetaModifier
+)
+# Where pyglet's name is not Qt's in lower case.
+_NAMES = {
+    "pgup": "pageup", "pgdown": "pagedown", "del": "delete", "ins": "insert", "shift": "lshift",
+    ",": "comma", ".": "period", "/": "slash", ";": "semicolon", "'": "apostrophe", "-": "minus",
+    "=": "equal", "[": "bracketleft", "]": "bracketright", "\\": "backslash", "`": "grave",
+    "+": "plus", "<": "less", ">": "greater", "enter": "num_enter",
+}  # fmt: skip
+
+
+def key_name(event: QKeyEvent) -> str:
+    """As the participant's window names it; empty for a repeat or a key of the operator's."""
+    key, modifiers = event.key(), event.modifiers()
+    is_operators = Qt.Key.Key_Control <= key <= Qt.Key.Key_F35 or key == Qt.Key.Key_Escape
+    if event.isAutoRepeat() or is_operators or modifiers & _HELD_FOR_SHORTCUTS:
+        return ""
+    name = QKeySequence(key).toString().lower()
+    if name.isdecimal() and modifiers & Qt.KeyboardModifier.KeypadModifier:
+        return f"num_{name}"
+    return _NAMES.get(name, name)
+
+
+class KeyForwarder(QObject):
+    """A press can have waited only while the event loop did not turn, so that is timed."""
+
+    def __init__(self, parent: QObject, send: Callable[[str, float], object]) -> None:
+        super().__init__(parent)
+        self._send, self._clock = send, Clock()
+        self._beats_s = deque([self._clock.now_s()], _BEATS_IN_TRANSIT)
+        self.timer = QTimer(self)
+        self.timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self.timer.setInterval(_BEAT_MS)
+        self.timer.timeout.connect(lambda: self._beats_s.append(self._clock.now_s()))
+
+    def forward(self, event: QKeyEvent) -> None:
+        if name := key_name(event):
+            self._send(name, self._clock.now_s() - self._beats_s[0])

@@ -1,0 +1,1 @@
+"""Choosing, checking and starting a session."""
