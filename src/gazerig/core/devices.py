@@ -1,6 +1,6 @@
 """What the engine needs of a rig. Live, mock and replay rigs differ only behind these."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -32,9 +32,9 @@ class Flip(NamedTuple):
 
 
 class Message(NamedTuple):
-    """A key press, or an operator's command such as "pause" or "note dry eyes"."""
+    """A key press, an operator's command such as "note dry eyes", or a tracker's report."""
 
-    kind: Literal["key", "command"]
+    kind: Literal["key", "command", "tracker"]
     text: str
     time_s: float
     within_s: float = 0.0  # it happened at most this long before `time_s`
@@ -98,6 +98,32 @@ class SaccadeScore(NamedTuple):
     random: float
 
 
+# Requests to a tracker that calibrates itself. It reports "done" to each but a key, or "failed".
+
+
+class SetUp(NamedTuple):
+    """Let the operator adjust the camera, calibrate and validate."""
+
+
+class CheckDrift(NamedTuple):
+    at_px: Point
+
+
+class PressKey(NamedTuple):
+    name: str
+
+
+class StartRecording(NamedTuple):
+    trial: int  # below 1 outside a trial
+
+
+class StopRecording(NamedTuple):
+    variables: Mapping[str, object]
+
+
+TrackerRequest = SetUp | CheckDrift | PressKey | StartRecording | StopRecording
+
+
 class Display(Protocol):
     def prepare(self, items: Sequence[Item]) -> None:
         """Start getting items ready. No items: let go of all that were."""
@@ -111,7 +137,10 @@ class Display(Protocol):
 
 class Tracker(Protocol):
     def read(self) -> Records:
-        """The samples since the last call, as `RAW_SAMPLE`, without waiting."""
+        """The samples since the last call, as `RAW_SAMPLE`, without waiting.
+
+        Two eyes are two rows, and the live loop follows the eye of the later.
+        """
 
 
 class Saliency(Protocol):
@@ -139,3 +168,4 @@ class Rig:
     inputs: Sequence[Callable[[], list[Message]]]
     saliency: Saliency | None = None
     listeners: Sequence[Callable[[Shown], None]] = ()
+    ask_tracker: Callable[[TrackerRequest], None] = lambda request: None

@@ -93,6 +93,10 @@ class PsychoPy:
     at_px: Point | None = None
 
 
+# The tracker's live image of the eye. Only the window gets its pixels, and they are not stored.
+CAMERA = PsychoPy("camera image")
+
+
 @dataclass(frozen=True)
 class Media:
     """An image or a clip, as the preflight check found it."""
@@ -104,6 +108,7 @@ class Media:
     frame_count: int = 1
     duration_s: float | None = None  # None for an image
     uneven_times_s: tuple[float, ...] = field(default=(), compare=False, repr=False)
+    plays_sound: bool = False  # it has a sound track, and the protocol has sound on
 
 
 @dataclass(frozen=True)

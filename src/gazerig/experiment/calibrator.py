@@ -1,7 +1,7 @@
 """A calibration from its first target to its verdict, while the participant is still seated."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,11 +10,13 @@ import numpy as np
 from gazerig.calibration.fits import Fit, affine, make_fit
 from gazerig.calibration.screening import Verdict, screen_points
 from gazerig.core.errors import GazerigError
+from gazerig.experiment.drift import check_drift
 from gazerig.experiment.engine import Engine
-from gazerig.experiment.helpers import BLANK, until
+from gazerig.experiment.helpers import BLANK, CROSS, until
 from gazerig.experiment.operator import verdict_in
 from gazerig.experiment.targets import Measurement, measure
 from gazerig.experiment.tick import Steps, Tick, watching
+from gazerig.sessions.layout import NONE
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Attempt:
     reason: str  # why it failed; empty if it passed
 
 
-class _CancelledError(Exception):
+class CancelledError(Exception):
     pass
 
 
@@ -46,16 +48,27 @@ class Calibrator:
         for point in self._rng.choice(list(self._grid_px), targets.practice).tolist():
             yield from measure(self._grid_px[point], targets)
 
+    def begin_recording(self, trial: int) -> Steps[None]:
+        """A tracker that we calibrate sends all the time, so there is nothing to begin or end."""
+        yield from ()
+
+    def end_recording(self, variables: Mapping[str, object]) -> Steps[None]:
+        yield from ()
+
+    def check_drift(self) -> Steps[str]:
+        """Why the calibration no longer holds; empty if it does."""
+        return (yield from check_drift(self._engine, CROSS)).problem
+
     def calibrate(self) -> Steps[None]:
         """Leave the engine with a new fit or, if the operator says so, an earlier one."""
         try:
             yield from watching(self._until_accepted(), self._cancel_if_asked)
-        except _CancelledError:
+        except CancelledError:
             self._note(outcome="cancelled")
 
     def _cancel_if_asked(self, tick: Tick) -> None:
         if "cancel" in tick.commands and self._engine.gaze.is_calibrated:
-            raise _CancelledError
+            raise CancelledError
 
     def _until_accepted(self) -> Steps[None]:
         measured: dict[int, Measurement] = {}
@@ -164,6 +177,7 @@ class Calibrator:
         self._engine.recorder.message("stage", "validation")
         screen, grid_px = self._design.screen, list(self._grid_px.values())
         errors_deg = self._errors_deg.setdefault(number, [])
+        yield from self.begin_recording(NONE)
         for _ in range(self._procedure.validation.points):
             x_px, y_px = np.round(self._rng.uniform(grid_px[0], grid_px[-1])).tolist()
             point = yield from measure((x_px, y_px), self._procedure.targets)
@@ -171,6 +185,7 @@ class Calibrator:
             errors_deg.append(float(screen.angle_deg(gaze_px, point.target_px)))
             found = {"x_px": gaze_px[0], "y_px": gaze_px[1], "error_deg": errors_deg[-1]}
             self._note_point("validation", len(errors_deg), number, **point.as_columns(), **found)
+        yield from self.end_recording({})
         measured_deg = [error for error in errors_deg if np.isfinite(error)]
         accuracy_deg = float(np.mean(measured_deg)) if measured_deg else np.nan
         self._note(number, accuracy_deg=accuracy_deg)

@@ -23,6 +23,7 @@ class Design(Settings):
     refresh_hz: float
     operator: Operator  # who decides when a calibration fails
     needs_calibration: bool  # false for a tracker that gives screen pixels
+    tracker_calibrates: bool = False  # itself, as an EyeLink does
     # Where a resumed session takes up.
     done: tuple[int, ...] = ()  # places in the plan
     first_trial: int = 1

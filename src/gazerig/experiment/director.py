@@ -9,14 +9,14 @@ from gazerig.core.scene import Picture, Scene, Text
 from gazerig.core.settings import validate_settings
 from gazerig.experiment.calibrator import Calibrator
 from gazerig.experiment.design import Design
-from gazerig.experiment.drift import check_drift
 from gazerig.experiment.engine import Engine
-from gazerig.experiment.helpers import BLANK, CROSS, show, until, wait_for_key
+from gazerig.experiment.helpers import BLANK, show, until, wait_for_key
 from gazerig.experiment.operator import Requests
 from gazerig.experiment.paradigm import Paradigm, named_among
 from gazerig.experiment.plan import PlannedTrial
 from gazerig.experiment.targets import wait_for_link
 from gazerig.experiment.tick import Steps, Tick, refuse_forgotten_steps, watching
+from gazerig.experiment.tracker_calibrator import TrackerCalibrator
 from gazerig.experiment.trial import OWN_COLUMNS, BrokenTrial, DriftError, Trial
 from gazerig.sessions.layout import NONE
 from gazerig.stimuli.cadence import describe_cadence
@@ -47,7 +47,9 @@ class Director:
     def __init__(self, engine: Engine, paradigm: Paradigm) -> None:
         self._engine, self._paradigm = engine, paradigm
         self._design, self._recorder = engine.design, engine.recorder
-        self._calibrator = Calibrator(engine)
+        self._calibrator = (TrackerCalibrator if engine.design.tracker_calibrates else Calibrator)(
+            engine
+        )
         self._requests = Requests(paused=self._design.operator == "console")
         self._number = self._design.first_trial
         self._trials_on_fit = 0
@@ -104,7 +106,7 @@ class Director:
             elif can_calibrate and requests.check_drift:
                 requests.check_drift = False
                 self._recorder.message("stage", "drift check")
-                if problem := (yield from check_drift(self._engine, CROSS)).problem:
+                if problem := (yield from self._calibrator.check_drift()):
                     self._recalibrate_because(problem)
             else:
                 return
@@ -126,6 +128,7 @@ class Director:
         parameters = self._design.protocol.parameters
         arguments = self._paradigm.arguments(parameters, planned.variables, "parameters")
         yield from trial.prepare(*[stimulus] if stimulus else [])
+        yield from self._calibrator.begin_recording(number)
 
         self._recorder.message("stage", "trial")
         self._recorder.row("trials", number, **self._opening_row(place, stimulus))
@@ -147,6 +150,8 @@ class Director:
         engine.enter_trial(NONE, None)
 
         yield BLANK  # first, so that none of what follows prolongs the trial's last frame
+        ending = {"stimulus": planned.stimulus, "outcome": outcome}
+        yield from self._calibrator.end_recording({**planned.variables, **trial.recorded, **ending})
         engine.prepare(())
         self._recorder.journal.sync_soon()
         gc.collect()

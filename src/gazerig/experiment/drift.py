@@ -58,6 +58,11 @@ def check_drift(engine: Engine, cross: Scene, key: str | None = None) -> Steps[D
         problem = f"gaze was {offset_deg:.1f} deg from the cross; the limit is {limit_deg:g}"
     elif correction_px is None:
         problem = "there was no steady gaze"
+    record_drift(engine, offset_deg, problem)
+    return Drift(correction_px or (0.0, 0.0), problem)
+
+
+def record_drift(engine: Engine, offset_deg: float, problem: str) -> None:
     engine.recorder.row(
         "drift_checks",
         time_s=engine.tick.time_s,
@@ -66,4 +71,3 @@ def check_drift(engine: Engine, cross: Scene, key: str | None = None) -> Steps[D
         offset_deg=offset_deg,
         problem=problem,
     )
-    return Drift(correction_px or (0.0, 0.0), problem)

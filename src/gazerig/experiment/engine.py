@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gazerig.core.arrays import Records
 from gazerig.core.devices import (
+    OPERATOR_KEYS,
     Flip,
     FrameShown,
     Message,
@@ -37,6 +38,9 @@ class Engine:
     def __init__(self, design: Design, rig: Rig, recorder: Recorder) -> None:
         self.design, self.recorder = design, recorder
         self.gaze = LiveGaze(design.screen, design.protocol.stale_gaze_s)
+        self.gaze.expects_samples = not design.tracker_calibrates
+        self.ask_tracker = rig.ask_tracker
+        self.escape_stops = True  # but in a tracker's set-up it is the tracker's key
         self._rig, self._saliency = rig, rig.saliency
         self._prepared: dict[Item, int] = {}  # pictures, each with the frame that it has reached
         self._scene: Scene | None = None
@@ -97,6 +101,8 @@ class Engine:
         samples = self.gaze.take(self._rig.tracker.read(), self.recorder.tick)
         if len(samples):
             self.recorder.samples(samples)
+            if samples["eye"][0] != samples["eye"][-1]:
+                samples = samples[samples["eye"] == samples["eye"][-1]]
         messages = self._read_messages()
         self._follow_saliency(flip, stimulus_frame, samples)
         self.recorder.journal.check()
@@ -113,6 +119,7 @@ class Engine:
             saliency=self._map,
             screen=self.design.screen,
             refresh_hz=self.design.refresh_hz,
+            reports=tuple(message.text for message in messages if message.kind == "tracker"),
         )
 
     def _check_pictures(self, scene: Scene) -> None:
@@ -148,7 +155,9 @@ class Engine:
 
     def _read_messages(self) -> list[Message]:
         messages = [message for read in self._rig.inputs for message in read()]
-        for message in messages:
+        for index, message in enumerate(messages):
+            if not self.escape_stops and message.text == OPERATOR_KEYS["escape"]:
+                messages[index] = message = message._replace(kind="key", text="escape")
             self.recorder.message(*message)
         for message in messages:
             word, _, rest = message.text.partition(" ")
@@ -156,6 +165,8 @@ class Engine:
                 self.recorder.message("note", rest, message.time_s)
             elif message.kind == "command" and word == "stop":
                 raise StoppedError(f"Stopped {rest or 'by the operator'}.")
+            elif message.kind == "tracker" and word == "failed":
+                raise GazerigError(f"The tracker failed: {rest}. Check its cable and its PC.")
         return messages
 
     def _check_link(self, flip: Flip) -> bool:

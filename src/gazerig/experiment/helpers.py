@@ -90,6 +90,7 @@ def play(
     """Show a clip, to its end or for `duration_s`; or an image for `duration_s`.
 
     No frame is skipped to make up for a missed retrace: the clip just ends that much later.
+    But sound does not wait, so a clip that plays its sound keeps to its schedule instead.
     """
     asked_s = duration_s or picture.media.duration_s
     scene = Scene(picture, label="stimulus", marker=marker, asked_s=asked_s)
@@ -104,7 +105,9 @@ def play(
     while position < end:
         frame, previous = int(starts.searchsorted(position, "right")) - 1, tick.frame
         tick = yield scene if frame == scene.frame else (scene := scene.but(frame=frame))
-        if tick.frame == frame:  # else the decoder is behind, and the clip waits for it
+        if picture.media.plays_sound:
+            position += 1 + tick.missed
+        elif tick.frame == frame:  # else the decoder is behind, and the clip waits for it
             held = tick.missed if frame == previous else 0
             position = min(position + 1 + held, starts[frame + 1])
 

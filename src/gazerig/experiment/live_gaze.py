@@ -20,6 +20,7 @@ class LiveGaze:
     def __init__(self, screen: Screen, stale_s: float) -> None:
         self.calibration = NONE
         self.drift_px: Point = (0.0, 0.0)
+        self.expects_samples = True  # false while a tracker has been told not to record
         self._screen, self._stale_s = screen, stale_s
         self._fit: Fit | None = None
         self._saccades = OnlineSaccades()
@@ -72,7 +73,7 @@ class LiveGaze:
         return float(newest["x_px"]), float(newest["y_px"])
 
     def link_is_lost(self, now_s: float) -> bool:
-        if math.isnan(self._heard_s):
+        if math.isnan(self._heard_s) or not self.expects_samples:
             self._heard_s = now_s
         return now_s - self._heard_s > LINK_LOST_AFTER_S
 

@@ -35,12 +35,17 @@ class Protocol(Settings):
     break_text: str = "Take a break if you like.\n\nPress the space bar to go on."
     farewell: str = "That is all. Thank you."
     background: str = "#808080"
+    sound: bool | None = None  # play the clips' sound; by default, unless the paradigm is Itti's
     stale_gaze_s: PositiveFloat = 0.04  # older gaze than this is not acted on
     stimuli: Stimuli = Stimuli()
     conditions: dict[str, list[Value]] = Field(default_factory=dict)  # crossed with the stimuli
     order: Order = Order()
     parameters: dict[str, Any] = Field(default_factory=dict)  # the paradigm's own
     saliency: ModelSettings | None = None  # computed online, if the table is there
+
+    @property
+    def has_sound_on(self) -> bool:
+        return self.paradigm != "itti2005" if self.sound is None else self.sound
 
     @field_validator("background")
     @classmethod

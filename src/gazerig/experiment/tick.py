@@ -31,6 +31,7 @@ class Tick:
     saliency: SaliencyMap | None  # the newest map of this trial's stimulus
     screen: Screen
     refresh_hz: float
+    reports: tuple[str, ...] = ()  # of a tracker that calibrates itself
 
 
 T = TypeVar("T")

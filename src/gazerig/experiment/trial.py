@@ -41,6 +41,7 @@ class Trial:
         self.screen = engine.design.screen
         self.rng = np.random.default_rng([engine.design.seed, 2, number])
         """A paradigm's only source of chance, so that a replay makes the same choices."""
+        self.recorded: dict[str, object] = {}
         self._engine, self._variables, self._stimulus = engine, planned.variables, stimulus
 
     def __getitem__(self, name: str) -> Value:
@@ -84,6 +85,7 @@ class Trial:
                 raise GazerigError(f'The trials table has its own "{name}". Use another name.')
             if not isinstance(value, str | int | float | None):
                 raise GazerigError(f"{name}={value!r} cannot be recorded. Give a number or text.")
+        self.recorded |= plain
         self._engine.recorder.row("trials", self.number, **plain)
 
     @steps

@@ -40,8 +40,44 @@ class IscanSettings(Settings):
         return self
 
 
+class EyeLinkSettings(Settings):
+    kind: Literal["eyelink"]
+    address: str = ""  # of the tracker's PC
+    rate_hz: Literal[250, 500, 1000, 2000] = 1000
+    eyes: Literal["left", "right", "both"] = "right"
+    followed_eye: Literal["left", "right"] = "right"  # of both: the one that the display reacts to
+    calibration_type: Literal["H3", "HV3", "HV5", "HV9", "HV13"] = "HV9"
+    commands: tuple[str, ...] = ()  # sent to the tracker as they are, after ours
+
+
 class MouseSettings(Settings):
     kind: Literal["mouse"]
+
+
+class TriggerSettings(Settings):
+    """A port that is sent each scene's marker as the scene appears."""
+
+    kind: Literal["serial", "parallel"]
+    port: str
+    baud: int = Field(default=115_200, ge=1200)
+    encoding: Literal["byte", "line"] = "byte"  # a line is the number in decimal, and a newline
+    idle: int = Field(default=0, ge=0, le=255)  # a marker inverts its own bits of this
+    active: int | None = Field(default=None, ge=0, le=255)  # if given, sent for every marker
+    until: Literal["pulse", "trial_end", "next"] = "pulse"  # "next": the box resets itself
+    pulse_s: float = Field(default=0.005, ge=0.001, le=1)
+
+
+class PhotodiodeSettings(Settings):
+    """A square in a corner that is black, or white with a marker or a stimulus."""
+
+    corner: Literal["top left", "top right", "bottom left", "bottom right"] = "top left"
+    size_deg: float = Field(default=1.5, gt=0, le=30)
+    white_with: Literal["stimulus", "marker"] = "stimulus"
+
+
+class SoundSettings(Settings):
+    device: str | None = None  # a part of its name; by default the system's own
+    delay_s: float = Field(default=0.0, ge=-1, le=1)  # plays later, to match a slow screen
 
 
 class ObserverSettings(Settings):
@@ -80,12 +116,16 @@ class Faults(Settings):
     sleepiness: float = Field(default=0.0, ge=0, le=1)  # slower, with more and longer blinks
     missed_targets: tuple[int, ...] = ()  # counting those off centre, from 1; missed by 4 deg
     refresh_hz: PositiveFloat | None = None  # the mock display's real rate
+    bad_fetches: tuple[Literal["short", "other", "refused"], ...] = ()  # of an EDF, try by try
 
 
 class RigSettings(Settings):
     screen: Screen
     display: DisplaySettings
-    tracker: Annotated[IscanSettings | MouseSettings, Field(discriminator="kind")]
+    tracker: Annotated[IscanSettings | EyeLinkSettings | MouseSettings, Field(discriminator="kind")]
+    trigger: TriggerSettings | None = None
+    photodiode: PhotodiodeSettings | None = None
+    sound: SoundSettings = SoundSettings()
     observer: ObserverSettings | None = None  # with this table, the participant is simulated
     faults: Faults = Faults()
 

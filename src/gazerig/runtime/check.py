@@ -13,8 +13,11 @@ from gazerig.runtime.lab import sessions_folder
 from gazerig.runtime.rigs import open_devices
 from gazerig.runtime.study import Problems, Study, read_study, rig_alone
 from gazerig.stimuli.clips import decoded_frames
+from gazerig.stimuli.sound import has_sound, read_sound
 
 __all__ = ["Finding", "check", "checked_study"]
+
+_SOUND_HZ = 8000  # any rate shows that it decodes
 
 
 def check(protocol: Path, rig: Path, stimuli: Path | None, mock: bool) -> list[Finding]:
@@ -57,6 +60,8 @@ def _decoding(study: Study) -> Iterator[Finding]:
         path = study.stimulus_folder / clip.name
         try:
             whole = sum(not frame.is_corrupt for frame in decoded_frames(path))
+            if clip.plays_sound:
+                read_sound(path, _SOUND_HZ)
         except GazerigError as error:
             return str(error)
         damage = f"{path}: only {whole} of {clip.frame_count} frames decode. Encode it again."
@@ -66,5 +71,8 @@ def _decoding(study: Study) -> Iterator[Finding]:
     with ThreadPoolExecutor(core_count()) as pool:
         found = [Finding("problem", text) for text in pool.map(problem, clips) if text]
     yield from found
+    if tracks := sum(has_sound(study.stimulus_folder / clip.name) for clip in clips):
+        state = "on" if study.protocol.has_sound_on else "off"
+        yield Finding("ok", f"Sound is {state}; {tracks} of {len(clips)} clips have some.")
     if study.catalogue and not found:
         yield Finding("ok", "Every stimulus decodes.")

@@ -12,6 +12,7 @@ from gazerig.core.samples import RAW_SAMPLE, Missing
 from gazerig.core.scene import Item, Scene
 from gazerig.core.worker import WorkerError
 from gazerig.experiment.engine import StoppedError
+from gazerig.sessions.records import Recorder
 from gazerig.sessions.session import Session
 
 
@@ -27,7 +28,7 @@ class Recording:
         self._messages: dict[int, list[Message]] = defaultdict(list)
         self._saliency_ended = None
         for row in session.messages.itertuples():
-            if row.kind in ("key", "command"):
+            if row.kind in ("key", "command", "tracker"):
                 self._messages[row.tick].append(
                     Message(row.kind, row.text, row.time_s, row.within_s)
                 )
@@ -39,6 +40,15 @@ class Recording:
 
     def rig(self) -> Rig:
         return Rig(self, self, [lambda: self._messages.get(self._tick, [])], self)
+
+    def give_clocks(self, recorder: Recorder, segment: int) -> None:
+        """Record the tracker's clock as it was read, which only the conversion uses."""
+        samples, readings = self._session.samples, self._session.table("clock_readings")
+        if "tracker_s" in samples and len(readings):
+            own = samples["tick"].between(self._tick + 1, self._end - 1)
+            recorder.tracker_times(samples["tracker_s"][own].to_numpy())
+            for reading in readings[readings["segment"] == segment].to_dict("records"):
+                recorder.row("clock_readings", **reading)
 
     def prepare(self, items: Sequence[Item]) -> None:
         pass

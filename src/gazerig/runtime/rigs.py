@@ -15,6 +15,7 @@ from gazerig.hardware import priority
 from gazerig.hardware.mock_display import MockDisplay, Stalling
 from gazerig.hardware.refresh import measure_refresh
 from gazerig.runtime.online_saliency import SaliencyWorker
+from gazerig.runtime.outputs import open_outputs
 from gazerig.runtime.parts import Keeper, Part
 from gazerig.runtime.study import Problems, Study
 from gazerig.runtime.trackers import open_tracker
@@ -54,12 +55,12 @@ def open_devices(study: Study, clock: Clock, seed: str, problems: Problems) -> I
     with ExitStack() as stack:
         saliency = _saliency(study, stack)
         open_display = (_mock_display if study.is_mock else _window)(study, clock, stack, problems)
-        started: list[Part | None] = []
-        started.append(problems.attempt(lambda: open_tracker(study, clock, seed, stack)))
-        parts = list(filter(None, started))
+        parts = list(open_outputs(study, clock, stack))
+        if tracker := problems.attempt(lambda: open_tracker(study, clock, seed, stack)):
+            parts.append(tracker)
         if saliency:
             problems.attempt(saliency.wait_until_started)
-        screen = open_display(rig)
+        screen = open_display(rig, parts)
         for part in parts:
             if (warnings := problems.attempt(part.check)) is not None:
                 rig.facts.append(part.fact)
@@ -77,10 +78,11 @@ def open_devices(study: Study, clock: Clock, seed: str, problems: Problems) -> I
 
 def _assembled(display: Display, parts: list[Part], saliency: SaliencyWorker | None) -> Rig:
     """Of two trackers the later counts: the window's mouse serves only where there is no other."""
-    tracker = next(part.tracker for part in reversed(parts) if part.tracker)
+    eye = next(part for part in reversed(parts) if part.tracker)
+    assert eye.tracker
     inputs = [read for part in parts for read in part.inputs]
     listeners = [listener for part in parts for listener in part.listeners]
-    return Rig(display, tracker, inputs, saliency, listeners)
+    return Rig(display, eye.tracker, inputs, saliency, listeners, eye.ask_tracker)
 
 
 def _saliency(study: Study, stack: ExitStack) -> SaliencyWorker | None:
@@ -92,11 +94,11 @@ def _saliency(study: Study, stack: ExitStack) -> SaliencyWorker | None:
 
 
 # Called once every worker has started. Gives the display, and the inputs that come with it.
-_OpenDisplay = Callable[[OpenRig], tuple[Display, Part] | None]
+_OpenDisplay = Callable[[OpenRig, list[Part]], tuple[Display, Part] | None]
 
 
 def _mock_display(study: Study, clock: Clock, stack: ExitStack, problems: Problems) -> _OpenDisplay:
-    def open_display(rig: OpenRig) -> tuple[Display, Part]:
+    def open_display(rig: OpenRig, parts: list[Part]) -> tuple[Display, Part]:
         settings = study.rig.display
         real_hz = study.rig.faults.refresh_hz or settings.refresh_hz
         display = MockDisplay(clock, real_hz, settings.draw_margin_s)
@@ -114,7 +116,7 @@ def _window(study: Study, clock: Clock, stack: ExitStack, problems: Problems) ->
     frames = Prefetcher(study.stimulus_folder, settings.decoded_mb, rgb_of(background))
     stack.callback(frames.close)
 
-    def open_display(rig: OpenRig) -> tuple[Display, Part] | None:
+    def open_display(rig: OpenRig, parts: list[Part]) -> tuple[Display, Part] | None:
         kind = problems.attempt(_window_class)
         problems.attempt(frames.wait_until_started)
         # After the workers have started, which must not inherit it; before the window's threads do.
@@ -126,6 +128,8 @@ def _window(study: Study, clock: Clock, stack: ExitStack, problems: Problems) ->
         if not window:
             return None
         stack.callback(window.close)
+        for part in parts:
+            part.use_window(window)
         problems.found.append(_settle_refresh(window, study, rig))
         return window, Part("", tracker=window.inputs, inputs=[window.inputs.messages])
 

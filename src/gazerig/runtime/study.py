@@ -1,7 +1,7 @@
 """Reading and checking all the files of a run, before any device is touched."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +18,7 @@ from gazerig.hardware.settings import IscanSettings, ObserverSettings, RigSettin
 from gazerig.stimuli.catalogue import catalogue
 from gazerig.stimuli.files import CLIP_SUFFIXES, IMAGE_SUFFIXES
 from gazerig.stimuli.lists import Stimulus, read_stimuli, stimulus_folder
+from gazerig.stimuli.sound import has_sound
 
 T = TypeVar("T")
 
@@ -57,6 +58,7 @@ class Study:
             refresh_hz=self.rig.display.refresh_hz,
             operator=operator,
             needs_calibration=self.rig.tracker.kind != "mouse",
+            tracker_calibrates=self.rig.tracker.kind == "eyelink",
         )
         for planned in design.plan:
             where = f"{self.name}{planned.stimulus and ', ' + planned.stimulus}, parameters"
@@ -125,13 +127,16 @@ def _catalogue(protocol: Protocol, rows: list[Stimulus], folder: Path) -> dict[s
             protocol.saliency.input_size_px(media[name].width_px, media[name].height_px)
         except GazerigError as error:
             raise GazerigError(f"{folder / name}: {error}") from None
+    for name, found in media.items():
+        if protocol.has_sound_on and found.duration_s and has_sound(folder / name):
+            media[name] = replace(found, plays_sound=True)
     return media
 
 
 def _with_simulated_observer(rig: RigSettings) -> RigSettings:
-    """The observer speaks ISCAN, so it stands in for the mouse with one."""
+    """The observer moves no mouse, so a simulated ISCAN stands in for that."""
     tracker = (
-        rig.tracker if rig.tracker.kind == "iscan" else IscanSettings(kind="iscan", rate_hz=240)
+        rig.tracker if rig.tracker.kind != "mouse" else IscanSettings(kind="iscan", rate_hz=240)
     )
     return rig.model_copy(
         update={"observer": rig.observer or ObserverSettings(), "tracker": tracker}

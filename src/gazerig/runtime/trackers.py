@@ -1,13 +1,25 @@
 """Opening each kind of tracker, real or simulated."""
 
-from contextlib import ExitStack, closing, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from pathlib import Path
 
 from gazerig.core.clock import Clock
+from gazerig.core.devices import Shown
+from gazerig.core.scene import rgb_of
+from gazerig.core.worker import Worker
+from gazerig.hardware.eyelink import link
+from gazerig.hardware.eyelink.data_viewer import SceneMessages
+from gazerig.hardware.eyelink.driver import Channel, EyeLink
 from gazerig.hardware.iscan.driver import Iscan
-from gazerig.hardware.settings import IscanSettings
+from gazerig.hardware.settings import EyeLinkSettings, IscanSettings, RigSettings
+from gazerig.hardware.simulated import eyelink as fake_eyelink
+from gazerig.hardware.simulated.in_step import InStep
+from gazerig.hardware.simulated.observer import view_of
 from gazerig.hardware.simulated.participant import LiveParticipant, MockParticipant
 from gazerig.runtime.parts import Keeper, Part
 from gazerig.runtime.study import Study
+from gazerig.sessions.records import Recorder
 
 
 def open_tracker(study: Study, clock: Clock, seed: str, stack: ExitStack) -> Part:
@@ -28,7 +40,8 @@ def _iscan(study: Study, clock: Clock, seed: str, stack: ExitStack) -> Part:
     )
     if study.is_mock:
         mock = MockParticipant(study.rig, seed, clock)
-        return Part(fact, list, mock, None, [mock.messages], [mock.on_flip], [_truth_of(mock)])
+        inputs, listeners, keepers = [mock.messages], [mock.on_flip], [_truth_of(mock)]
+        return Part(fact, tracker=mock, inputs=inputs, listeners=listeners, keepers=keepers)
     if not study.is_simulated:
         iscan = stack.enter_context(closing(Iscan(settings, clock)))
         return Part(fact, lambda: iscan.check(clock), iscan, listeners=[iscan.on_flip])
@@ -49,4 +62,44 @@ def _truth_of(participant: MockParticipant | LiveParticipant) -> Keeper:
     return lambda recorder, _: nullcontext(setattr(participant, "keep_truth", recorder.true_gaze))
 
 
-_OPENERS = {"mouse": _mouse, "iscan": _iscan}
+def _eyelink(study: Study, clock: Clock, seed: str, stack: ExitStack) -> Part:
+    rig, settings = study.rig, study.rig.tracker
+    assert isinstance(settings, EyeLinkSettings)
+    eyelink, worker = start_eyelink(rig, clock, seed, study.is_mock, stack)
+    listeners: list[Callable[[Shown], None]] = [eyelink.on_flip]
+    if study.is_simulated:
+        listeners.append(lambda shown: worker.send(view_of(shown, rig.screen)))
+
+    def keeper(recorder: Recorder, folder: Path) -> AbstractContextManager[None]:
+        scenes = SceneMessages(study.stimulus_folder, folder, rgb_of(study.protocol.background))
+        return eyelink.keeping(recorder, folder, scenes)
+
+    eyes = "both eyes" if settings.eyes == "both" else f"the {settings.eyes} eye"
+    return Part(
+        f"The {'simulated ' * study.is_simulated}EyeLink sends {eyes} at {settings.rate_hz} Hz.",
+        eyelink.check,
+        eyelink,
+        eyelink.ask,
+        [eyelink.messages],
+        listeners,
+        [keeper],
+        use_window=lambda window: setattr(eyelink, "show_camera", window.show_camera),
+    )
+
+
+def start_eyelink(
+    rig: RigSettings, clock: Clock, seed: str, is_mock: bool, stack: ExitStack
+) -> tuple[EyeLink, Channel]:
+    """A rig with a simulated observer gets the fake, whatever address it has."""
+    assert isinstance(rig.tracker, EyeLinkSettings)
+    worker: Channel
+    if is_mock:
+        worker = InStep(fake_eyelink.serve, clock, rig, seed)
+    elif rig.observer:
+        worker = Worker("simulated EyeLink", fake_eyelink.serve_live, clock, rig, seed)
+    else:
+        worker = Worker("EyeLink's link", link.serve, clock, rig)
+    return stack.enter_context(closing(EyeLink(rig.tracker, worker))), worker
+
+
+_OPENERS = {"mouse": _mouse, "iscan": _iscan, "eyelink": _eyelink}

@@ -91,8 +91,9 @@ def _replay(session: Session, designs: list[Design], paradigm: Paradigm, folder:
     for design, segment in zip(designs, session.table("segments").itertuples(), strict=True):
         display = {"refresh_hz": segment.refresh_hz, "retrace_locked": segment.retrace_locked}
         with closing(JournalWriter(folders.next_journal(folder))) as journal:
-            rig = Recording(session, segment.tick, segment.ticks).rig()
-            engine = Engine(design, rig, Recorder(journal))
+            recording, recorder = Recording(session, segment.tick, segment.ticks), Recorder(journal)
+            recording.give_clocks(recorder, segment.segment)
+            engine = Engine(design, recording.rig(), recorder)
             conduct(engine, paradigm, session.info.model_copy(update=display), delay_s)
     return load(folder)
 

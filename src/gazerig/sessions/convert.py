@@ -14,7 +14,10 @@ from gazerig.sessions.layout import NONE, SessionInfo
 from gazerig.sessions.segment import Segment
 from gazerig.sessions.store import SessionWriter, write_session
 
-_COPIED_TABLES = ("messages", "calibrations", "calibration_points", "drift_checks", "online_scores")
+_COPIED_TABLES = (
+    *("messages", "calibrations", "calibration_points", "drift_checks", "online_scores"),
+    "triggers",
+)
 
 
 def recover(folder: Path) -> None:
@@ -79,6 +82,12 @@ def _write_segment(writer: SessionWriter, segment: Segment, number: int) -> dict
         "design": json.dumps(segment.run["design"]),
     }
     tables = {"segments": pd.DataFrame([about])}
+    for name in ("tracker_files", "clock_readings"):
+        tables[name] = pd.DataFrame(segment.tables[name]).assign(segment=number)
+    if len(segment.tracker_s):
+        tracker_s, time_s = segment.clock_map()
+        knots = {"tracker_s": tracker_s, "time_s": time_s, "segment": number}
+        tables["clock_map"] = pd.DataFrame(knots)
     if len(segment.flips) == 0:
         return tables
     assert info.refresh_hz

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gazerig.core.arrays import Records
+from gazerig.core.arrays import Floats, Records
 from gazerig.core.devices import Flip, SaliencyMap
 from gazerig.core.screen import Rect
 from gazerig.sessions.journal import JournalWriter
 from gazerig.sessions.layout import NONE
 
 ROW, FLIP, SAMPLES, TRUTH, MAP = b"R", b"F", b"S", b"T", b"M"
+TRACKER_TIMES = b"C"
 
 FLIP_RECORD = np.dtype(
     [
@@ -59,6 +60,10 @@ class Recorder:
     def samples(self, samples: Records) -> None:
         self.sample_count += len(samples)
         self.journal.append(SAMPLES, samples.tobytes())
+
+    def tracker_times(self, tracker_s: Floats) -> None:
+        """The samples' times on the tracker's own clock, row for row, if it has one."""
+        self.journal.append(TRACKER_TIMES, tracker_s.astype("<f8").tobytes())
 
     def true_gaze(self, gaze: Records) -> None:
         self.journal.append(TRUTH, gaze.tobytes())

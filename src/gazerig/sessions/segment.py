@@ -18,6 +18,7 @@ from gazerig.sessions.flips import settle_flips
 from gazerig.sessions.journal import JournalReader
 from gazerig.sessions.layout import NONE, SessionInfo
 from gazerig.sessions.sample_times import estimate_times
+from gazerig.sessions.tracker_clock import clock_map
 
 Columns = dict[str, NDArray[Any]]
 
@@ -30,7 +31,9 @@ def _whole_ticks(reader: JournalReader) -> Iterator[tuple[bytes, bytes]]:
             yield from tick
             tick.clear()
         tick.append(record)
-    if tick and tick[-1][0] == records.ROW and records.read_row(tick[-1][1]).table == "run":
+    rows = (records.read_row(payload) for kind, payload in tick if kind == records.ROW)
+    last = [row for row in rows if row.table == "run"][-1:]
+    if last and ("outcome" in last[0].values or tick[0][0] != records.FLIP):
         yield from tick
 
 
@@ -42,6 +45,7 @@ class Segment:
     flips: Records
     samples: Records
     true_gaze: Records
+    tracker_s: Floats  # of each sample; empty if the tracker has no clock
     tables: records.Tables
     torn_bytes: int
     has_maps: bool
@@ -66,6 +70,7 @@ class Segment:
             np.frombuffer(packed[records.FLIP], records.FLIP_RECORD),
             np.frombuffer(packed[records.SAMPLES], SAMPLE),
             np.frombuffer(packed[records.TRUTH], TRUE_GAZE),
+            np.frombuffer(packed[records.TRACKER_TIMES], "<f8"),
             tables,
             reader.unread_bytes,
             has_maps,
@@ -106,6 +111,8 @@ class Segment:
         """Samples on their own times, with a row for each that was lost; and each one's row."""
         samples, rate_hz = self.samples, self.info.sample_rate_hz
         assert rate_hz
+        if len(self.tracker_s):
+            return self._clocked_samples(), np.arange(len(samples))
         voided = np.append(samples["voids_previous"][1:], False)[: len(samples)]
         corrupt = voided | (samples["missing"] == Missing.LINK_LOST)
         if self.info.sample_times == "estimated":
@@ -140,6 +147,18 @@ class Segment:
         for name in ("x_px", "y_px", "pupil"):
             columns[name][rows[voided]] = np.nan
         return columns, rows
+
+    def _clocked_samples(self) -> Columns:
+        """A tracker with a clock knows what it lost, and is silent between its recordings."""
+        samples, tracker_s = self.samples, self.tracker_s[: len(self.samples)]
+        columns = {"time_s": np.interp(tracker_s, *self.clock_map()), "tracker_s": tracker_s}
+        columns |= {name: samples[name] for name in SAMPLE.names or ()}
+        return columns | {"tick": samples["tick"].copy(), "live_missing": samples["missing"]}
+
+    def clock_map(self) -> tuple[Floats, Floats]:
+        """Knots from the tracker's clock to ours."""
+        readings = pd.DataFrame(self.tables["clock_readings"])
+        return clock_map(*readings[["tracker_s", "host_s", "within_s"]].to_numpy().T)
 
     def trials(self, frames: Columns, edges_s: Floats) -> pd.DataFrame:
         """`edges_s` is the time of each flip, and then of the end of the last."""

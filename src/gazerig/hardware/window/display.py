@@ -16,6 +16,7 @@ from gazerig.hardware.refresh import RetraceCounter, measure_refresh
 from gazerig.hardware.settings import RigSettings
 from gazerig.hardware.window.inputs import WindowInputs
 from gazerig.hardware.window.painter import Painter
+from gazerig.stimuli.planes import Planes
 from gazerig.stimuli.prefetch import Prefetcher
 
 _POLL_S = 0.001
@@ -42,6 +43,10 @@ class Window:
 
     def prepare(self, items: Sequence[Item]) -> None:
         self._painter.prepare(items)
+
+    def show_camera(self, image: Planes) -> None:
+        """Give the pixels that `CAMERA` stands for in a scene."""
+        self._painter.camera_image = image
 
     def show(self, scene: Scene) -> Flip:
         began_s = self._woken_s or self._clock.now_s()

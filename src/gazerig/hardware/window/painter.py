@@ -10,10 +10,11 @@ from psychopy import visual
 from pyglet import gl
 
 from gazerig.core.errors import GazerigError, did_you_mean
-from gazerig.core.scene import Item, Picture, PsychoPy, Scene, Shape, Text, rgb_of
-from gazerig.core.screen import Screen
+from gazerig.core.scene import CAMERA, Item, Picture, PsychoPy, Scene, Shape, Text, rgb_of
+from gazerig.core.screen import Rect, Screen
 from gazerig.core.shapes import triangles_px
 from gazerig.hardware.window.pictures import PictureShader, PictureTextures
+from gazerig.stimuli.planes import Planes
 from gazerig.stimuli.prefetch import Prefetcher
 
 _KEPT_TEXTS = 64
@@ -25,6 +26,12 @@ class Painter:
         self._background = [value / 255 for value in rgb_of(background)]
         self._shader = PictureShader()
         self._pictures: dict[Picture, PictureTextures] = {}
+        self.camera_image: Planes | None = None
+        (x_px, y_px), height_px = screen.centre_px, 0.6 * screen.size_px[1]
+        width_px = 1.2 * height_px  # an EyeLink's image is 6 by 5
+        self._camera = PictureTextures(
+            Rect(x_px - width_px / 2, y_px - height_px / 2, width_px, height_px)
+        )
         self._texts: dict[tuple[str, float, str], Any] = {}
         self._stimuli: dict[tuple[object, ...], tuple[Any, dict[str, Any]]] = {}
 
@@ -57,6 +64,9 @@ class Painter:
         frame = scene.frame
         seen: Counter[str] = Counter()
         for item in scene.items:
+            if item is CAMERA:
+                self._draw_camera()
+                continue
             if isinstance(item, Text | PsychoPy):
                 name = getattr(item, "name", "")
                 self._stimulus(item, seen[name]).draw()
@@ -92,6 +102,12 @@ class Painter:
         assert textures.frame is not None
         self._shader.draw(textures)
         return textures.frame
+
+    def _draw_camera(self) -> None:
+        if self.camera_image:
+            self._camera.upload(0, self.camera_image)
+            with self._in_screen_pixels():
+                self._shader.draw(self._camera)
 
     def _draw_shape(self, shape: Shape) -> None:
         corners = np.ascontiguousarray(triangles_px(shape, self._screen), np.float32)

@@ -1,0 +1,1 @@
+"""The SR Research EyeLink. All calls to pylink are made on one thread of one worker."""

@@ -1,0 +1,1 @@
+"""A clip's sound, kept in step with its flips."""
