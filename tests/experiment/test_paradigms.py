@@ -71,7 +71,7 @@ def test_a_broken_trial_is_run_again_at_the_end_of_its_block(lab):
     order = {"shuffled": False, "block_by": "block", "blocks": "listed", "max_attempts": 2}
     protocol = {"conditions": {"block": ["a", "b"], "n": [1, 2]}, "order": order}
     trials = lab.run(paradigm, protocol).trials
-    assert (trials["listed_block"] + trials["n"].astype(str)).tolist() == [
+    assert [f"{t.listed_block}{t.n}" for t in trials.itertuples()] == [
         "a1",
         "a2",
         "a1",

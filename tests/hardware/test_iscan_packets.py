@@ -25,7 +25,7 @@ def ascii_lines(rows):
 def trace(seed, count=60, x=None):
     """A wandering eye; with `x`, one whose first channel holds that value."""
     steps = np.random.default_rng(seed).integers(-4, 5, (count, 3))
-    rows = ([2700, -260, 880] + steps.cumsum(axis=0)) / 10
+    rows = (np.array([2700, -260, 880]) + steps.cumsum(axis=0)) / 10
     rows[:, 0] = rows[:, 0] if x is None else x
     return [tuple(row) for row in rows.tolist()]
 
