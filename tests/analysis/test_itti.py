@@ -14,6 +14,7 @@ LEFT, RIGHT, CORNER = (56, 96), (200, 96), (250, 4)
 
 def test_the_shipped_recipe_states_the_defaults():
     assert read_recipe(CHECKOUT / "analysis" / "itti2005.toml") == IttiRecipe()
+    assert IttiRecipe(min_amplitude_deg=1).events.min_amplitude_deg == 1
 
 
 def test_scores_follow_the_paper_step_by_step_through_a_blink_and_a_stall(studio):

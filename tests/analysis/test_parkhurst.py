@@ -136,6 +136,7 @@ def test_only_a_simulated_observer_who_is_drawn_to_saliency_beats_the_shuffled_c
         picture = Image.fromarray(studio.picture(rng.normal((128, 96), 35)))
         picture.resize((640, 480)).save(lab.stimuli / f"{n}.jpg")
     protocol = {"paradigm": "parkhurst2002", "parameters": {"duration_s": 3, "blank_s": 0.1}}
+    protocol |= {"saliency": {"preset": "parkhurst2002"}} if pull else {}
     session = lab.run(protocol=protocol, rig={"observer": {"saliency_pull": pull}})
     results = analyze(RECIPE, session)
     low, high = results.summary["shuffled_auc_interval"]

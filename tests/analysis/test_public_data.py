@@ -1,4 +1,4 @@
-"""Against an independent NumPy rendering of both analyses. benchmarks/analysis_results.py has more."""
+"""Against an independent NumPy rendering of both analyses."""
 
 import pytest
 

@@ -59,6 +59,19 @@ class IttiRecipe(Recipe):
     very_salient: Share = 0.75
     long_fixation_s: PositiveFloat = 0.2
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_least_amplitude(cls, table: Any) -> Any:
+        """Itti's detector drops small saccades itself, so it must know the recipe's limit."""
+        if isinstance(table, dict) and "min_amplitude_deg" in table:
+            events = table.get("events", "itti2005")
+            events = {"name": events} if isinstance(events, str) else events
+            if isinstance(events, dict) and events.get("name") == "itti2005":
+                return table | {
+                    "events": {"min_amplitude_deg": table["min_amplitude_deg"]} | events
+                }
+        return table
+
     @model_validator(mode="after")
     def _edges_rise(self) -> Self:
         edges = [self.min_amplitude_deg, *self.amplitude_edges_deg]

@@ -38,7 +38,10 @@ def metric_intervals(scores: pd.DataFrame, recipe: Recipe, own: list[str]) -> pd
         for name, targets in by_model.items()
         for metric in METRICS
     ]
-    return pd.DataFrame(rows, columns=["model", "metric", "mean", "low", "high"])
+    table = pd.DataFrame(rows, columns=["model", "metric", "mean", "low", "high"])
+    is_area = table.metric.str.endswith("auc") & table.model.isin(scores.model.unique())
+    table.loc[is_area, ["low", "high"]] = table.loc[is_area, ["low", "high"]].clip(0, 1)
+    return table
 
 
 def _full_model(intervals: pd.DataFrame) -> pd.DataFrame:

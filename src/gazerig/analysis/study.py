@@ -1,9 +1,11 @@
 """From sessions to the viewings that a recipe keeps, with a reason for each that it does not."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pandas as pd
 from gazerig.analysis.recipe import Recipe
 from gazerig.analysis.shown import Library, Stimulus, in_stimulus_px, shown_frames
 from gazerig.core.errors import GazerigError, did_you_mean
+from gazerig.core.parallel import core_count
 from gazerig.sessions.eye_events import eye_events, one_eye
 from gazerig.sessions.quality import trial_quality
 from gazerig.sessions.session import Session
@@ -19,6 +22,7 @@ from gazerig.stimuli.lists import stimulus_class
 
 LABELS = ["session", "participant", "trial", "stimulus", "stimulus_class"]
 NO_CLASS = "unclassified"
+MAX_READERS = 4  # each holds one session's samples
 
 
 @dataclass(frozen=True)
@@ -56,34 +60,59 @@ def session_names(sessions: Sequence[Session]) -> dict[str, Session]:
 
 
 def gather(sessions: Sequence[Session], recipe: Recipe, library: Library) -> Study:
-    """Read the sessions one at a time, oldest first, keeping only their events."""
+    """Go through the sessions, oldest first, keeping their events and not their samples."""
     participants = [session.info.participant for session in sessions]
     for name in set(recipe.held_out) - set(participants):
         hint = did_you_mean(name, participants) or " Take it out of the recipe."
         raise GazerigError(f'held_out names "{name}", who has no session here.{hint}')
     named = session_names(sessions)
     has_real = not all(session.info.simulated for session in sessions)
+    in_order = sorted(named.items(), key=lambda item: item[1].info.started)
     seen: set[tuple[str, str, str]] = set()
     viewings, events, excluded, count = [], [], [], 0
-    for name, stored in sorted(named.items(), key=lambda item: item[1].info.started):
-        session = replace(stored)  # a copy, whose samples are let go after this turn
-        trials = _labelled_trials(name, session, library)
-        if has_real and session.info.simulated:
-            trials["reason"] = "simulated, among real sessions"
-        else:
-            trials["reason"] = _reasons(session, trials, recipe, seen)
-        excluded.append(trials.loc[trials.reason != "", [*LABELS, "reason"]])
-        kept = trials[trials.reason == ""]
-        if len(kept):
-            kept = kept.set_axis(range(count, count := count + len(kept)))
-            viewings.append(_viewings(session, kept, recipe))
-            events.append(_events(session, kept, recipe))
+    with closing(_read_ahead([session for _, session in in_order], recipe)) as reading:
+        for (name, stored), gaze in zip(in_order, reading, strict=True):
+            session = replace(stored)  # a copy, whose tables are let go after this turn
+            trials = _labelled_trials(name, session, library)
+            if has_real and session.info.simulated:
+                trials["reason"] = "simulated, among real sessions"
+            else:
+                trials["reason"] = _reasons(session, trials, gaze.result().faults, recipe, seen)
+            excluded.append(trials.loc[trials.reason != "", [*LABELS, "reason"]])
+            kept = trials[trials.reason == ""]
+            if len(kept):
+                kept = kept.set_axis(range(count, count := count + len(kept)))
+                viewings.append(_viewings(session, kept, gaze.result(), recipe))
+                found = in_stimulus_px(gaze.result().events, kept)
+                events.append(found.assign(view=found.trial.map(pd.Series(kept.index, kept.trial))))
     left_out = pd.concat(excluded, ignore_index=True)
     if not viewings or pd.concat(viewings).held_out.all():
         raise GazerigError(_nothing_left(left_out))
     return Study(
         named, _told_apart(pd.concat(viewings)), pd.concat(events, ignore_index=True), left_out
     )
+
+
+class _Gaze(NamedTuple):
+    faults: pd.Series  # for each trial, what is wrong with it, or ""
+    events: pd.DataFrame
+    as_given: bool  # there were no samples
+
+
+def _read_ahead(sessions: list[Session], recipe: Recipe) -> Generator[Future[_Gaze], None, None]:
+    """On threads, so that gaze is filtered while the stimuli are being probed."""
+
+    def read(session: Session) -> _Gaze:
+        can_detect = session.samples.empty or session.screen.has_degrees
+        events = eye_events(session, recipe.events) if can_detect else session.table("events")
+        faults = trial_quality(session, recipe.quality).reason
+        return _Gaze(faults, one_eye(session, events), session.samples.empty)
+
+    pool = ThreadPoolExecutor(min(core_count(), MAX_READERS))
+    try:
+        yield from [pool.submit(read, replace(session)) for session in sessions]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _labelled_trials(name: str, session: Session, library: Library) -> pd.DataFrame:
@@ -97,11 +126,14 @@ def _labelled_trials(name: str, session: Session, library: Library) -> pd.DataFr
 
 
 def _reasons(
-    session: Session, trials: pd.DataFrame, recipe: Recipe, seen: set[tuple[str, str, str]]
+    session: Session,
+    trials: pd.DataFrame,
+    faults: pd.Series,
+    recipe: Recipe,
+    seen: set[tuple[str, str, str]],
 ) -> list[str]:
     """The first reason to leave out each trial, or "". Adds what was shown to `seen`."""
     reasons = []
-    faults = trial_quality(session, recipe.quality).reason
     for trial, fault in zip(trials.itertuples(), faults, strict=True):
         key = trial.participant, trial.stimulus, trial.file.sha256 if trial.file else ""
         reasons.append(_by_design(trial, recipe, key in seen) or fault or trial.problem)
@@ -123,25 +155,20 @@ def _by_design(trial: Any, recipe: Recipe, was_seen: bool) -> str:
     return "held out" if trial.participant in recipe.held_out and not needs_clips else ""
 
 
-def _viewings(session: Session, trials: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+def _viewings(session: Session, trials: pd.DataFrame, gaze: _Gaze, recipe: Recipe) -> pd.DataFrame:
     screen = session.screen
-    if recipe.analysis == "itti2005" and not screen.has_degrees:
+    if not screen.has_degrees and (recipe.analysis == "itti2005" or not gaze.as_given):
         raise GazerigError(
-            f"{session.path} does not state its viewing geometry, and amplitudes and the aperture "
-            "are in degrees. Import it again with --px-per-deg."
+            f"{session.path} does not state its viewing geometry, and saccades are measured in "
+            "degrees. Import it again with --px-per-deg."
         )
     scale = np.array([file.size_px[0] for file in trials.file]) / trials.width_px
     return trials[[*LABELS, "file", "onset_s", "offset_s"]].assign(
         held_out=session.info.participant in recipe.held_out,
         px_per_deg=scale * (screen.length_px(1) if screen.has_degrees else np.nan),
         frames=pd.Series(list(shown_frames(session, trials)), trials.index, object),
-        as_given=session.samples.empty,
+        as_given=gaze.as_given,
     )
-
-
-def _events(session: Session, trials: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    events = in_stimulus_px(one_eye(session, eye_events(session, recipe.events)), trials)
-    return events.assign(view=events.trial.map(pd.Series(trials.index, trials.trial)))
 
 
 def _told_apart(viewings: pd.DataFrame) -> pd.DataFrame:

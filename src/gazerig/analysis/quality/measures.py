@@ -53,7 +53,7 @@ def measure_quality(session: Session) -> Quality:
 
 
 def _fixation_precision(session: Session, events: pd.DataFrame) -> dict[str, float]:
-    """Medians over fixations. A trial's own RMS-S2S is higher if saccades are frequent."""
+    """Medians over fixations, since STD and BCEA mean nothing over a whole trial."""
     measures = {"rms_s2s_deg": rms_s2s_deg, "std_deg": std_deg, "bcea_deg2": bcea_deg2}
     rows = []
     if len(session.samples) and session.screen.has_degrees:

@@ -104,9 +104,8 @@ def _traces(quality: Quality) -> Iterator[Block]:
     yield from precision_sentence(quality)
     if columns := [column for column in figures.BY_TRIAL if trials[column].notna().any()]:
         caption = (
-            "Loss is of the samples expected while the stimulus showed. RMS-S2S is the median "
-            "over 200 ms windows, saccades included. Drift is the distance of gaze from the "
-            "opening cross, before any correction. An x marks an excluded trial."
+            "Loss is of the samples expected while the stimulus showed. Drift is the distance of "
+            "gaze from the opening cross, before any correction. An x marks an excluded trial."
         )
         yield Plot("trials", "Each trial", caption, partial(figures.by_trial, trials, columns), 2.2)
     if quality.session.samples.empty:

@@ -82,7 +82,7 @@ def _overview(jobs: list[_Job], pages: list[Page], regions: pd.DataFrame | None)
             "shown_to": shown.groupby("stimulus").participant.nunique(),
         }
     ).sort_values("observers", kind="stable")
-    columns = {"session": "Session", "participant": "Participant", "verdict": "Verdict", **OVERALL}
+    columns = {"session": "Session", "verdict": "Verdict", **OVERALL}
     if sessions.simulated.any():
         columns["simulated"] = "Simulated"
     links = [f"sessions/{job.name}/{REPORT}" for job in jobs]

@@ -41,8 +41,8 @@ def thumbnails(quality: Quality, placed: pd.DataFrame) -> Iterator[Thumbnail]:
         weights = None if len(trace) else np.nan_to_num(durations_s, nan=1)
         heated = heat_overlay(picture, (heat[:, :2] - rect[:2]) * scale, HEAT_SIGMA_PX, weights)
         traced = scanpath_overlay(picture, (path[:, :2] - rect[:2]) * scale, durations_s)
-        file = io.BytesIO()
-        Image.fromarray(np.hstack([heated, traced])).save(file, "JPEG", quality=80)
+        file, gutter = io.BytesIO(), np.full_like(picture[:, :3], 255)
+        Image.fromarray(np.hstack([heated, gutter, traced])).save(file, "JPEG", quality=80)
         title = f"Trial {trial.trial} {trial.stimulus}{' (practice)' * trial.practice}"
         problems = (reason and f"Excluded: {reason}.", trial.problem.capitalize())
         yield Thumbnail(file.getvalue(), title, " ".join(problems).strip())

@@ -1,6 +1,5 @@
 """Whether a session is usable."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -33,8 +32,10 @@ def _reasons(quality: Quality, placed: pd.DataFrame) -> Iterator[str]:
     info, overall, trials = quality.session.info, quality.overall, quality.trials
     if info.outcome != "completed":
         yield f"The run {'was ' * (info.outcome == 'stopped')}{info.outcome}. {info.reason}".strip()
-    for reason, number in Counter(map(reason_kind, trials.reason[trials.excluded])).most_common():
-        yield f"{count(number, 'trial')} excluded: {reason}."
+    excluded = trials[trials.excluded]
+    for _, alike in excluded.groupby(excluded.reason.map(reason_kind), sort=False):
+        others = f", and {len(alike) - 1} more for the same kind of reason" * (len(alike) > 1)
+        yield f"Trial {alike.trial.iloc[0]} is excluded ({alike.reason.iloc[0]}){others}."
     if overall["accuracy_deg"] > MAX_ERROR_DEG:
         yield f"Gaze was {overall['accuracy_deg']:.2f}° off on fresh calibration points."
     if overall["drift_deg"] > MAX_ERROR_DEG:
