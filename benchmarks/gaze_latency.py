@@ -88,7 +88,7 @@ def measure(loop, folder, hz, seconds):
     print(
         f"{loop}: median {np.median(latencies_ms):.1f} ms, 99% within "
         f"{np.quantile(latencies_ms, 0.99):.1f} ms; "
-        f"{retraces[-1] - retraces[0] + 1 - len(retraces)} retraces missed in {len(retraces)} flips."
+        f"{(np.diff(retraces) - 1).sum()} retraces missed in {len(retraces)} flips."
     )
 
 

@@ -38,8 +38,10 @@ class SessionWriter:
             key = column.replace("/", "\N{DIVISION SLASH}")  # "/" would make a subgroup
             if start == 0:
                 _create_column(group, key, values)
-            group[key].resize((start + count,))
-            group[key][start:] = values
+            else:
+                dataset = group[key]
+                dataset.resize((start + count,))
+                dataset[start:] = values
         self.rows[name] = start + count
 
 
@@ -67,7 +69,7 @@ def _create_column(group: h5py.Group, column: str, values: NDArray[Any]) -> None
     is_text = values.dtype == object
     dataset = group.create_dataset(
         column,
-        shape=(0,),
+        data=values,
         maxshape=(None,),
         chunks=(int(np.clip(len(values), 64, MAX_CHUNK_ROWS)),),
         dtype=h5py.string_dtype() if is_text else values.dtype,
