@@ -57,7 +57,8 @@ class Traces(QWidget):
         self.setLayout(column(view))
         self._names: tuple[str, ...] = ()
         self._plots = [quiet_plot(view.addPlot(place, 0)) for place in range(3)]
-        self.curves = [pg.PlotCurveItem(pen=colour, connect="finite") for colour in _COLOURS]
+        pens = [pg.mkPen(colour, width=round(self.devicePixelRatio())) for colour in _COLOURS]
+        self.curves = [pg.PlotCurveItem(pen=pen, connect="finite") for pen in pens]
         self._cursors = [pg.InfiniteLine(pen=theme.TEXT) for _ in _COLOURS]
         for plot, curve, cursor in zip(self._plots, self.curves, self._cursors, strict=True):
             plot.addItem(curve)

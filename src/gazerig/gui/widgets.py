@@ -1,10 +1,10 @@
 """Small parts that every page is built of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QKeySequence
+from PyQt6.QtGui import QColor, QKeySequence, QShortcut
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -23,6 +23,7 @@ from PyQt6.QtWidgets import (
 
 from gazerig.gui.theme import COLOURS, signed
 
+_ARROWS = {"Left": "←", "Right": "→"}
 B = TypeVar("B", bound=QBoxLayout)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
@@ -110,11 +111,11 @@ class Lines(QListWidget):
             self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
             self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
-    def add(self, text: str, level: str = "") -> QListWidgetItem:
-        item = QListWidgetItem(signed(level, text), self)
+    def add(self, text: str, level: str = "", on_top: bool = False) -> None:
+        item = QListWidgetItem(signed(level, text))
+        self.insertItem(0 if on_top else self.count(), item)
         if level in ("warning", "problem"):
             item.setForeground(QColor(COLOURS[level]))
-        return item
 
     def texts(self) -> list[str]:
         return [item.text() for place in range(self.count()) if (item := self.item(place))]
@@ -127,18 +128,19 @@ class Button(QPushButton):
         self, name: str, act: Callable[[], object], keys: str = "", role: str = ""
     ) -> None:
         super().__init__()
-        self._keys = QKeySequence(keys)
+        self._keys = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
         self.setProperty("role", role)
         self.clicked.connect(lambda: act())
         self.rename(name)
         if keys:
             self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            # A button's own shortcut acts a tenth of a second late.
+            shortcut = QShortcut(QKeySequence(keys), self)
+            shortcut.setAutoRepeat(keys in _ARROWS)
+            shortcut.activated.connect(self.click)
 
     def rename(self, name: str) -> None:
-        text = f"{name}  {self._keys.toString(QKeySequence.SequenceFormat.NativeText)}".strip()
-        if text != self.text():
-            self.setText(text)
-            self.setShortcut(self._keys)  # which setting the text clears
+        self.setText(f"{name} ({_ARROWS.get(self._keys, self._keys)})" if self._keys else name)
 
 
 def choice() -> QComboBox:
@@ -149,7 +151,7 @@ def choice() -> QComboBox:
     return box
 
 
-def ask(parent: QWidget, question: str, answers: dict[str, Callable[[], object]]) -> QMessageBox:
+def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> QMessageBox:
     """Offer some answers and Cancel. It returns at once, so the page behind stays live."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "gazerig", question, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)

@@ -66,7 +66,7 @@ def _draw_map(canvas: Canvas, values: Floats, rect: Rect) -> None:
 
 def _draw_gaze(canvas: Canvas, trail_px: Floats, colour: Colour, label: str) -> None:
     """A line, broken where gaze is missing, and a ring unless it is missing now."""
-    known = np.isfinite(trail_px).all(axis=1)
+    known = np.isfinite(trail_px[:, 0] + trail_px[:, 1])
     far_px = 8 * max(canvas.rgb.shape)
     points = np.nan_to_num(trail_px * canvas.scale).clip(-far_px, far_px).round().astype(np.int32)
     cuts = np.flatnonzero(np.diff(known)) + 1

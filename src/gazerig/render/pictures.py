@@ -57,12 +57,12 @@ class ClipFrames:
         return self._converter(size_px)(self._kept[number])
 
     def _decode_until(self, number: int) -> None:
-        for self._reached, frame in self._frames:
-            self._kept.pop(self._reached, None)
-            self._kept[self._reached] = frame
+        for reached, frame in self._frames:
+            self._kept.pop(reached, None)
+            self._reached, self._kept[reached] = reached, frame
             if len(self._kept) > self._most_kept:
                 del self._kept[next(iter(self._kept))]
-            if self._reached >= number:
+            if reached >= number:
                 return
 
     def _decoded_from(self, key: int) -> Iterator[tuple[int, av.VideoFrame]]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QKeySequence, QShortcut
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from gazerig.gui.live.panels import figures
@@ -24,12 +24,12 @@ class Prompt(QWidget):
         self._label, self.entry = Label(), QLineEdit()
         self.entry.setPlaceholderText("While this is open, every key pressed is typed here.")
         self.entry.returnPressed.connect(self._submit)
-        self._save = Button("Save  Enter", self._submit, role="primary")
+        self._save = Button("Save (Enter)", self._submit, role="primary")
         self.entry.textChanged.connect(lambda text: self._save.setEnabled(bool(text.strip())))
         QShortcut(QKeySequence("Esc"), self).activated.connect(self.dismiss)
-        self.setLayout(
-            row(self._label, (self.entry, 1), self._save, Button("Cancel  Esc", self.dismiss))
-        )
+        for button in (self._save, cancel := Button("Cancel (Esc)", self.dismiss)):
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(row(self._label, (self.entry, 1), self._save, cancel))
         self.hide()
 
     def open(self, word: str, question: str) -> None:
@@ -38,6 +38,9 @@ class Prompt(QWidget):
         self._save.setEnabled(bool(self.entry.text().strip()))
         self.show()
         self.entry.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """The Enter that saves the text must not go on to be taken for the participant's."""
 
     def _submit(self) -> None:
         if text := self.entry.text().strip():
@@ -69,18 +72,18 @@ class Controls(QWidget):
             "pause": Button("Pause", lambda: send("pause"), "F2"),
             "resume": Button("Resume", lambda: send("resume"), "F3", "primary"),
             "recalibrate": Button("Recalibrate", lambda: send("recalibrate"), "F5"),
-            "revert": Button("Earlier fit…", self._offer_earlier_fits, "F7"),
+            "revert": Button("Earlier fit", self._offer_earlier_fits, "F7"),
             "cancel": Button("Keep the last fit", lambda: send("cancel"), "F6"),
             "skip": Button("Skip trial", lambda: send("skip"), "F9"),
             "repeat": Button("Repeat trial", lambda: send("repeat"), "F10"),
-            "note": Button("Note…", lambda: self.prompt.open("note", "Note:"), "F4"),
+            "note": Button("Note", lambda: self.prompt.open("note", "Note:"), "F4"),
             "replay": Button("Replay it", self.replay_wanted.emit, "F3", "primary"),
             "again": Button("New session", self.start_wanted.emit, "F2"),
-            "stop": Button("Stop…", self._stop, "F12"),
+            "stop": Button("Stop", self._stop, "F12"),
         }
         *others, stop = self.buttons.values()
         self.setLayout(column(self.prompt, row(*others, None, stop)))
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.refresh(None, is_saved=False)
 
     def refresh(self, run: LiveRun | None, is_saved: bool) -> None:
         self._run = run
@@ -90,7 +93,7 @@ class Controls(QWidget):
             button.setEnabled(offered.get(name, False))
         if run:
             is_failed = bool(run.calibration.get("reason"))
-            self.buttons["accept"].rename("Override…" if is_failed else "Accept")
+            self.buttons["accept"].rename("Override" if is_failed else "Accept")
             self.buttons["recalibrate"].rename("Repeat" if "accept" in offered else "Recalibrate")
         if self.prompt.word and not offered.get(self.prompt.word):
             self.prompt.dismiss()
@@ -100,11 +103,12 @@ class Controls(QWidget):
         if "outcome" in run.run:
             return {"replay": is_saved, "again": is_saved}
         always = {"note": True, "stop": True}
-        if run.stage in ("", "setup") and run.pause_asked:
+        if run.is_in_setup:
             return always | {"begin": True}
         if run.stage in CALIBRATING:
-            has_fit, can_decide = bool(run.accepted_calibrations), run.is_deciding
-            is_fitted = bool(figures(run.calibration))
+            is_ours, can_decide = not run.design.tracker_calibrates, run.is_deciding
+            has_fit = is_ours and bool(run.accepted_calibrations)  # a tracker keeps only its last
+            is_fitted = not is_ours or bool(figures(run.calibration))
             return always | {
                 "accept": can_decide and is_fitted,
                 "recalibrate": can_decide,
@@ -114,7 +118,7 @@ class Controls(QWidget):
         in_trial = run.stage == "trial" and run.trial.get("outcome") == "interrupted"
         return always | {
             "resume" if run.pause_asked else "pause": True,
-            "recalibrate": run.info.tracker != "mouse",
+            "recalibrate": run.design.needs_calibration,
             "skip": in_trial,
             "repeat": in_trial,
         }

@@ -20,14 +20,14 @@ _NAMES = {
     "pgup": "pageup", "pgdown": "pagedown", "del": "delete", "ins": "insert", "shift": "lshift",
     ",": "comma", ".": "period", "/": "slash", ";": "semicolon", "'": "apostrophe", "-": "minus",
     "=": "equal", "[": "bracketleft", "]": "bracketright", "\\": "backslash", "`": "grave",
-    "+": "plus", "<": "less", ">": "greater", "enter": "num_enter",
+    "+": "plus", "<": "less", ">": "greater", "enter": "num_enter", "esc": "escape",
 }  # fmt: skip
 
 
 def key_name(event: QKeyEvent) -> str:
     """As the participant's window names it; empty for a repeat or a key of the operator's."""
     key, modifiers = event.key(), event.modifiers()
-    is_operators = Qt.Key.Key_Control <= key <= Qt.Key.Key_F35 or key == Qt.Key.Key_Escape
+    is_operators = Qt.Key.Key_Control <= key <= Qt.Key.Key_F35
     if event.isAutoRepeat() or is_operators or modifiers & _HELD_FOR_SHORTCUTS:
         return ""
     name = QKeySequence(key).toString().lower()

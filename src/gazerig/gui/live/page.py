@@ -94,8 +94,14 @@ class LivePage(QWidget):
             commands.send(self.run.folder, command)
 
     def _send_key(self, name: str, within_s: float) -> None:
-        if self.run and self.is_live:
-            commands.send(self.run.folder, name, "key", within_s)
+        run = self.run
+        if (
+            run
+            and run.has_begun
+            and self.is_live
+            and (name != "escape" or run.tracker_has_the_keys)
+        ):
+            commands.send(run.folder, name, "key", within_s)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and not self.controls.prompt.word:
@@ -155,8 +161,7 @@ class LivePage(QWidget):
             if line := wording.log_line(news):
                 assert self.run
                 clock = timedelta(seconds=round(max(0, time_s - self.run.start_s)))
-                self.log.add(f"{clock}  {line[0]}", line[1])
-                self.log.scrollToBottom()
+                self.log.add(f"{clock}  {line[0]}", line[1], on_top=True)
 
     def _show_screen(self, run: LiveRun) -> None:
         assert self._pictures
@@ -194,7 +199,7 @@ class LivePage(QWidget):
     def _show_state(self, run: LiveRun) -> None:
         self._show_headline(run)
         self._sound_alarm(wording.alarm(run, time.monotonic() - self._heard_s))
-        is_setup = run.stage in ("", "setup") and run.pause_asked
+        is_setup = run.is_in_setup and not run.design.tracker_calibrates
         is_calibrating = run.stage in CALIBRATING and "outcome" not in run.run
         is_running = bool(run.trial) and not is_calibrating
         self.view.targets = targets_of(run) if is_calibrating else []

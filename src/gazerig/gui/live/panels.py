@@ -76,10 +76,13 @@ class Verdict(QFrame):
             self.title.say(f"{name} failed", "problem")
         elif attempt.get("passed") and (run.is_deciding or attempt["outcome"] == "accepted"):
             self.title.say(f"{name} passed", "ok")
+        elif run.design.tracker_calibrates:
+            self.title.say("On the tracker")
         else:
             grid = [target.is_measured for target in targets if not target.is_fresh]
             self.title.say(f"{name}: {sum(grid)} of {len(grid)} points")
-        self.figures.say(figures(attempt) or "Errors are provisional until the last point is in.")
+        provisional = "Errors are provisional until the last point is in."
+        self.figures.say(figures(attempt) or provisional * (not run.design.tracker_calibrates))
         lines = [f"{reason[:1].upper()}{reason[1:]}."] if reason else []
         bad: dict[str, list[str]] = {}
         for target in (target for target in targets if target.problem and not target.is_fresh):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazerig.core.arrays import Floats, Records
 from gazerig.core.samples import Missing
+from gazerig.experiment.live_gaze import LINK_LOST_AFTER_S
 from gazerig.gaze import quality
-from gazerig.gui.live.run import HAS_EYE, RECENT_S, LiveRun
+from gazerig.gui.live.run import HAS_EYE, LiveRun
 from gazerig.hardware.signal import measured_rate_hz, rate_problem
-from gazerig.sessions.quality import PRECISION_WINDOW_S
 
 LONGEST_BLINK_S = 2.0
 _MUCH_LOSS = 0.2
@@ -27,13 +28,15 @@ def eye(run: LiveRun) -> Reading:
         return Reading("No tracker", "problem")
     if run.now_s - run.eye_seen_s > LONGEST_BLINK_S:
         return Reading("No eye", "problem")
-    if len(samples) == 0 or samples["missing"][-1] in HAS_EYE:
+    if not run.is_sending:
+        return Reading("Idle")
+    if samples["missing"][-1] in HAS_EYE:
         return Reading("Tracked", "ok")
     return Reading("Blink" if samples["missing"][-1] == Missing.BLINK else "Searching")
 
 
 def rate(run: LiveRun) -> Reading:
-    samples = run.one_eye()
+    samples = _latest_stretch(run)
     if run.link_lost:
         return Reading("0 Hz", "problem")
     if len(samples) == 0 or np.ptp(samples["arrival_s"]) < 1:
@@ -47,12 +50,11 @@ def rate(run: LiveRun) -> Reading:
 def noise(run: LiveRun) -> Reading:
     """In degrees once there is a calibration, and until then in the tracker's own units."""
     (x, y, _), unit = positions(run)
-    window = max(2, round(PRECISION_WINDOW_S * (run.info.sample_rate_hz or 0)))
-    rms = quality.moving_rms_s2s_deg(x, y, window) if len(x) > window else math.nan
+    rms = quality.resting_rms_s2s_deg(x, y, 1 / (run.info.sample_rate_hz or math.nan))
     return Reading() if math.isnan(rms) else Reading(f"{rms:.2f} {unit}")
 
 
-def positions(run: LiveRun) -> tuple[list[np.ndarray], str]:
+def positions(run: LiveRun) -> tuple[list[Floats], str]:
     """The recent x, y and pupil, NaN where there is no eye; and the unit of x and y."""
     samples = run.one_eye()
     has_eye = np.isin(samples["missing"], HAS_EYE)
@@ -64,11 +66,18 @@ def positions(run: LiveRun) -> tuple[list[np.ndarray], str]:
 
 
 def recent_loss(run: LiveRun) -> Reading:
-    samples = run.one_eye()
-    if len(samples) == 0:
-        return Reading("100%", "problem") if run.link_lost else Reading()
-    span_s = RECENT_S if run.link_lost else run.now_s - samples["live_s"][0]
+    if run.link_lost:
+        return Reading("100%", "problem")
+    samples = _latest_stretch(run)
+    span_s = np.ptp(samples["live_s"]) if len(samples) else 0
     return _loss(run, int(np.isin(samples["missing"], HAS_EYE).sum()), span_s)
+
+
+def _latest_stretch(run: LiveRun) -> Records:
+    """One eye's recent samples, since the tracker last began to send."""
+    samples = run.one_eye()
+    breaks = np.flatnonzero(np.diff(samples["arrival_s"]) > LINK_LOST_AFTER_S)
+    return samples[max(breaks, default=-1) + 1 :]
 
 
 def stimulus_loss(run: LiveRun) -> Reading:

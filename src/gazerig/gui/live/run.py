@@ -12,6 +12,7 @@ from gazerig.core.devices import SaliencyMap
 from gazerig.core.samples import SAMPLE, Missing
 from gazerig.core.scene import Item, items_described
 from gazerig.experiment.design import Design
+from gazerig.experiment.live_gaze import LINK_LOST_AFTER_S
 from gazerig.sessions import folders, layout, records
 from gazerig.sessions.journal import JournalReader
 from gazerig.sessions.layout import NONE, SessionInfo
@@ -46,7 +47,7 @@ class LiveRun:
         self.trial_spans_s: dict[int, tuple[float, float]] = {}
         self.stimulus_s = 0.0
         self.stimulus_samples = 0  # with gaze, of the eye that has more
-        self.eye_seen_s = math.nan
+        self.eye_seen_s = -math.inf
 
     @property
     def has_begun(self) -> bool:
@@ -55,6 +56,19 @@ class LiveRun:
     @property
     def now_s(self) -> float:
         return float(self.flip["measured_s"])
+
+    @property
+    def is_sending(self) -> bool:
+        """False too between the trials of a tracker that records only within them."""
+        return bool((self.recent["arrival_s"][-1:] > self.now_s - LINK_LOST_AFTER_S).any())
+
+    @property
+    def is_in_setup(self) -> bool:
+        return self.stage in ("", "setup") and self.pause_asked
+
+    @property
+    def tracker_has_the_keys(self) -> bool:
+        return self.design.tracker_calibrates and self.stage in ("calibration", "drift check")
 
     @property
     def is_deciding(self) -> bool:
@@ -71,7 +85,7 @@ class LiveRun:
         """The recent samples of the eye that is better tracked."""
         eyes = self.recent["eye"]
         seen = np.bincount(eyes, 1 + 10 * np.isin(self.recent["missing"], HAS_EYE), minlength=1)
-        return self.recent[eyes == seen.argmax()]
+        return self.recent.compress(eyes == seen.argmax())
 
     def read(self) -> list[tuple[float, records.Row]]:
         """Catch up. Returns the new rows, each after the time of the flip that it followed."""
@@ -133,7 +147,9 @@ class LiveRun:
         seen = samples[np.isin(samples["missing"], HAS_EYE)]
         was_up = is_up[np.maximum(0, time_s.searchsorted(seen["arrival_s"], "right") - 1)]
         self.stimulus_samples += int(np.bincount(seen["eye"][was_up], minlength=1).max())
-        if len(seen) or math.isnan(self.eye_seen_s):
-            self.eye_seen_s = float(seen["arrival_s"][-1]) if len(seen) else float(time_s[0])
         since_s = self.now_s - RECENT_S
         self.recent = np.concatenate([s[s["live_s"] > since_s] for s in (self.recent, samples)])
+        if not self.is_sending:  # an eye cannot be missed by a tracker that is not looking
+            self.eye_seen_s = self.now_s
+        else:
+            self.eye_seen_s = max(self.eye_seen_s, self.start_s, *seen["arrival_s"][-1:])

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from gazerig.calibration.fits import affine
-from gazerig.core.scene import Point
+from gazerig.core.scene import Point, Text
 from gazerig.gui import theme
 from gazerig.gui.live.run import LiveRun
 from gazerig.gui.screen_view import ScreenView
@@ -31,6 +31,8 @@ class Target:
 
 def targets_of(run: LiveRun) -> list[Target]:
     """The latest attempt's. Until it is fitted, errors are those of a fit to the points so far."""
+    if any(isinstance(item, Text) for item in run.items):  # a tracker's menu or camera image
+        return []
     screen, number = run.design.screen, run.calibration.get("calibration")
     rows = [row for row in run.tables["calibration_points"] if row["calibration"] == number]
     found = [r for r in rows if r["role"] == "fit" and math.isfinite(r.get("raw_x", math.nan))]
@@ -40,21 +42,25 @@ def targets_of(run: LiveRun) -> list[Target]:
             [[r["raw_x"], r["raw_y"], r["target_x_px"], r["target_y_px"]] for r in found]
         )
         rough = affine(pairs[:, :2], pairs[:, 2:])
-    grid_px = run.design.procedure.targets.grid_px(screen) if run.design.needs_calibration else []
+    grid_px = (
+        run.design.procedure.targets.grid_px(screen) if not run.design.tracker_calibrates else []
+    )
     targets = {("fit", point): Target(point, at_px) for point, at_px in enumerate(grid_px, 1)}
     for row in rows:
         at_px = row["target_x_px"], row["target_y_px"]
         x_px, y_px = row.get("x_px", math.nan), row.get("y_px", math.nan)
         if "x_px" not in row and rough and row in found:
             x_px, y_px = rough(np.array([[row["raw_x"], row["raw_y"]]]))[0].tolist()
+        limit_deg = run.design.procedure.limits.max_residual_deg
+        is_far = row["role"] == "fit" and row.get("error_deg", 0) > limit_deg
         targets[row["role"], row["point"]] = Target(
             row["point"],
             at_px,
             is_fresh=row["role"] != "fit",
-            is_measured=True,
+            is_measured=not row["role"].startswith("tracker"),
             gaze_px=(x_px, y_px) if math.isfinite(x_px) else None,
             error_deg=row.get("error_deg", float(screen.angle_deg((x_px, y_px), at_px))),
-            problem=row.get("problem", ""),
+            problem=row.get("problem") or "over the limit" * is_far,
         )
     return list(targets.values())
 

@@ -28,7 +28,9 @@ def headline(run: LiveRun) -> tuple[str, str]:
     """A title, and a line on what is happening or what to do."""
     if outcome := run.run.get("outcome"):
         return _ENDINGS.get(outcome, "Session failed"), run.run["reason"] or "Everything is saved."
-    if run.stage in ("", "setup") and run.pause_asked:
+    if run.is_in_setup and run.design.tracker_calibrates:
+        return "Set-up", "Begin, and the tracker's own set-up opens on the participant's screen."
+    if run.is_in_setup:
         return "Set-up", "Adjust the tracker until the eye is held across the screen, then begin."
     if run.stage == "trial" and run.trial:
         title = f"Trial {max(1, trial_place(run))} of {len(run.design.plan)}"
@@ -36,7 +38,11 @@ def headline(run: LiveRun) -> tuple[str, str]:
         return title, "Pausing when this trial ends." if run.pause_asked else about
     if run.stage == "setup" or (run.stage == "verdict" and not run.is_deciding):
         return "Starting", ""
+    if run.tracker_has_the_keys:
+        return _STAGES[run.stage][0], "The tracker leads. Keys pressed here go to it, Escape too."
     title, advice = _STAGES.get(run.stage, (run.stage.capitalize(), ""))
+    if run.is_deciding and run.design.tracker_calibrates:
+        advice = "Accept it, or repeat it."
     will_pause = run.pause_asked and run.stage != "paused"
     return title, advice + " A pause follows." * will_pause
 

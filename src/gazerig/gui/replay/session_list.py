@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QListWidget
 
@@ -23,11 +24,11 @@ def quality_of(folder: Path) -> str:
     ending = f", {info.outcome}" * (info.outcome != "completed")
     facts = [
         *["simulated"] * info.simulated,
-        *[f"{quality.accuracy_deg:.2f}°"] * math.isfinite(quality.accuracy_deg),
+        *[f"off {quality.accuracy_deg:.2f}°"] * math.isfinite(quality.accuracy_deg),
         *[f"{quality.loss_expected:.0%} lost"] * math.isfinite(quality.loss_expected),
     ]
     verdict = signed(level, f"{usable} of {quality.trials} usable{ending}")
-    return f"{verdict}\n{'  ·  '.join(facts)}".strip()
+    return f"{verdict}\n{', '.join(facts)}".strip()
 
 
 class SessionList(Lines):
@@ -37,6 +38,7 @@ class SessionList(Lines):
         self._qualities: dict[Path, str] = {}
         self._is_measuring = False
         self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
 
     @property

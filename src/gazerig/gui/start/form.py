@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from gazerig.core.errors import GazerigError
@@ -30,6 +30,7 @@ class SessionForm(QWidget):
         self.stimuli.setClearButtonEnabled(True)
         self.participant.setPlaceholderText("An ID, such as P01")
         self.about_rig, self.about_participant = Label("", "muted"), Label("", "muted", wraps=True)
+        self.about_participant.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.edit_rig = Button("Edit…", self._edit_rig)
         form = QFormLayout()
         form.addRow("Lab folder", row((self._folder, 1), Button("Choose…", self._choose_lab)))

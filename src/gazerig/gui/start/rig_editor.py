@@ -31,7 +31,7 @@ def change_rig(path: Path, changes: dict[Key, float | str]) -> None:
     """Write the changes, if they leave a valid rig. Comments and order stay."""
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
     for (table, name), value in changes.items():
-        document[table][name] = value  # type: ignore[index]
+        document[table][name] = value
     validate_settings(RigSettings, document.unwrap(), path)
     partial = path.with_name(f".{path.name}.partial")
     partial.write_text(document.as_string(), encoding="utf-8")

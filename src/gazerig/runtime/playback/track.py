@@ -42,7 +42,7 @@ class Track:
         """As if the stimulus had been at `new`."""
 
         def move(points_px: Floats) -> Floats:
-            return (points_px - old[:2]) * np.divide(new[2:], old[2:]) + np.array(new[:2])
+            return np.asarray((points_px - old[:2]) * np.divide(new[2:], old[2:]) + new[:2])
 
         fixations = np.column_stack([self.fixations[:, :2], move(self.fixations[:, 2:])])
         return replace(self, gaze_px=move(self.gaze_px), fixations=fixations)
@@ -69,7 +69,8 @@ def read_track(trial: Session, zero_s: float) -> Track:
         time_s, gaze_px = _sampled(fixations)
         return Track(time_s, gaze_px, np.full(len(time_s), np.nan), events, fixations, is_timed)
     time_s, gaze_px = samples.time_s.to_numpy() - zero_s, samples[["x_px", "y_px"]].to_numpy()
-    return Track(time_s, gaze_px, samples.pupil.to_numpy(), events, fixations, is_timed)
+    pupil = samples.pupil.where(samples.x_px.notna()).to_numpy()
+    return Track(time_s, gaze_px, pupil, events, fixations, is_timed)
 
 
 def _sampled(fixations: Floats) -> tuple[Floats, Floats]:
