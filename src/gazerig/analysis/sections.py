@@ -41,7 +41,7 @@ def metric_intervals(scores: pd.DataFrame, recipe: Recipe, own: list[str]) -> pd
     table = pd.DataFrame(rows, columns=["model", "metric", "mean", "low", "high"])
     is_area = table.metric.str.endswith("auc") & table.model.isin(scores.model.unique())
     table.loc[is_area, ["low", "high"]] = table.loc[is_area, ["low", "high"]].clip(0, 1)
-    return table
+    return table.round(6)  # so that rounding error cannot carry a bound past 0.5
 
 
 def _full_model(intervals: pd.DataFrame) -> pd.DataFrame:
@@ -105,7 +105,7 @@ def _interval_text(row: Mapping[str, Any]) -> str:
     if math.isnan(row["mean"]):
         return "\N{EN DASH}"
     digits = 3 if abs(row["mean"]) < 1 else 2
-    mean, low, high = (f"{row[name]:.{digits}f}" for name in ("mean", "low", "high"))
+    mean, low, high = (f"{row[name]:z.{digits}f}" for name in ("mean", "low", "high"))
     return mean if math.isnan(row["low"]) else f"{mean} ({low} to {high})"
 
 

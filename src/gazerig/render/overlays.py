@@ -81,9 +81,9 @@ def saccade_overlay(
 
 
 def _strokes(image: Pixels, colour: Colour) -> list[tuple[Colour, int]]:
-    """A dark line under a bright one, which shows on any picture."""
+    """A dark line under a bright one shows on any picture. Antialiased, that needs two coats."""
     width = 1 + max(image.shape[:2]) // 400
-    return [(BLACK, width + 1 + (width > 1)), (colour, width)]
+    return [(BLACK, width + 1 + (width > 1)), (colour, width), (colour, width)]
 
 
 def _pixel(point_px: ArrayLike) -> tuple[int, int]:

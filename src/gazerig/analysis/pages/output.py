@@ -48,6 +48,8 @@ def staged(out: Path, kind: str) -> Iterator[Path]:
 
     They replace an earlier output of the same kind, and nothing else.
     """
+    if out.is_file():
+        raise GazerigError(f"{out} is a file. Give --out a folder.")
     earlier = _earlier_files(out, kind)
     _refuse_to_replace(out, {REPORT, SUMMARY} - earlier)
     existed = out.exists()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -145,6 +146,6 @@ def _by_class(axes: Axes, classes: pd.Series) -> Floats:
     places, names = pd.factorize(classes, sort=True)
     if len(names) <= MAX_CLASS_LABELS:
         slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len(names) > 4 else {}
-        axes.set_xticks(range(len(names)), [name[-24:] for name in names], **slant)
+        axes.set_xticks(range(len(names)), [fill(name, 18, max_lines=2) for name in names], **slant)
     axes.set(xlim=(-0.6, len(names) - 0.4), xlabel="Image class")
     return np.asarray(places, float)

@@ -36,6 +36,7 @@ def measure_quality(session: Session) -> Quality:
     missed = flips.missed.groupby(owner.mask(owner == NONE, flips.trial)).sum()
     trials = trial_quality(session)
     trials = trials.assign(
+        blinks=trials.blinks if len(session.samples) else np.nan,
         drift_deg=trials.trial.map(_drift_deg(session)).astype(float),
         missed=trials.trial.map(missed).fillna(0).astype(int)
         if len(flips) and is_locked

@@ -15,7 +15,7 @@ from gazerig.analysis.shown import Stimulus
 from gazerig.core.arrays import Floats, Pixels
 from gazerig.core.errors import GazerigError
 from gazerig.core.screen import Rect
-from gazerig.render.overlays import heat_overlay, scanpath_overlay
+from gazerig.render.overlays import YELLOW, heat_overlay, scanpath_overlay
 from gazerig.sessions.eye_events import one_eye
 
 SIDE_PX = 280  # the longer one, of each half
@@ -40,7 +40,7 @@ def thumbnails(quality: Quality, placed: pd.DataFrame) -> Iterator[Thumbnail]:
         scale = picture.shape[1] / rect.width_px, picture.shape[0] / rect.height_px
         weights = None if len(trace) else np.nan_to_num(durations_s, nan=1)
         heated = heat_overlay(picture, (heat[:, :2] - rect[:2]) * scale, HEAT_SIGMA_PX, weights)
-        traced = scanpath_overlay(picture, (path[:, :2] - rect[:2]) * scale, durations_s)
+        traced = scanpath_overlay(picture, (path[:, :2] - rect[:2]) * scale, durations_s, YELLOW)
         file, gutter = io.BytesIO(), np.full_like(picture[:, :3], 255)
         Image.fromarray(np.hstack([heated, gutter, traced])).save(file, "JPEG", quality=80)
         title = f"Trial {trial.trial} {trial.stimulus}{' (practice)' * trial.practice}"

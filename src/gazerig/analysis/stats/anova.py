@@ -77,9 +77,9 @@ def _test_contrasts(contrasts: Floats) -> dict[str, float]:
     count, df_effect = contrasts.shape
     df_error = df_effect * (count - 1)
     covariance = np.atleast_2d(np.cov(contrasts, rowvar=False))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        f = count * np.sum(contrasts.mean(axis=0) ** 2) / np.trace(covariance)
-        epsilon = np.trace(covariance) ** 2 / (df_effect * np.sum(covariance**2))
+    error = np.trace(covariance) or np.nan  # identical observers give nothing to test against
+    f = count * np.sum(contrasts.mean(axis=0) ** 2) / error
+    epsilon = error**2 / (df_effect * np.sum(covariance**2) or np.nan)
     test = FTest(df_effect, df_error, f, stats.f.sf(f, df_effect, df_error))
     return {**test._asdict(), "p_corrected": stats.f.sf(f, epsilon * df_effect, epsilon * df_error)}
 
