@@ -9,7 +9,7 @@ from gazerig.hardware.settings import PhotodiodeSettings
 
 
 class Patched:
-    """A display that draws the patch in front of every scene. A clip's odd frames leave it black."""
+    """A display with the patch in front of every scene. A clip's odd frames leave it black."""
 
     def __init__(self, display: Display, settings: PhotodiodeSettings, screen: Screen) -> None:
         self._display, self._with_marker = display, settings.white_with == "marker"

@@ -124,8 +124,9 @@ def _window(study: Study, clock: Clock, stack: ExitStack, problems: Problems) ->
             rig.facts.append("Real-time priority was granted.")
         else:
             rig.warnings.append(priority.REMEDY)
-        window = kind and problems.attempt(lambda: kind(study.rig, background, frames, clock))
-        if not window:
+        if kind is None:
+            return None
+        if not (window := problems.attempt(lambda: kind(study.rig, background, frames, clock))):
             return None
         stack.callback(window.close)
         for part in parts:

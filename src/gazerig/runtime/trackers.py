@@ -59,7 +59,11 @@ def _iscan(study: Study, clock: Clock, seed: str, stack: ExitStack) -> Part:
 
 
 def _truth_of(participant: MockParticipant | LiveParticipant) -> Keeper:
-    return lambda recorder, _: nullcontext(setattr(participant, "keep_truth", recorder.true_gaze))
+    def keeper(recorder: Recorder, folder: Path) -> AbstractContextManager[None]:
+        participant.keep_truth = recorder.true_gaze
+        return nullcontext()
+
+    return keeper
 
 
 def _eyelink(study: Study, clock: Clock, seed: str, stack: ExitStack) -> Part:

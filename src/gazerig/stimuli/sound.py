@@ -32,20 +32,21 @@ def playing_speed(clip: Media, refresh_hz: float) -> float:
 def read_sound(path: Path, rate_hz: float, speed: float = 1.0) -> Sound:
     """Stereo samples, to be played at `rate_hz`, of which the first goes with the first frame."""
     resampler = av.AudioResampler("s16", "stereo", round(rate_hz / speed))
-    parts, start_s = [np.zeros((0, 2), np.int16)], None
+    frames, start_s = [], None
     try:
         with av.open(path.absolute(), metadata_errors="replace") as container:
             picture_s = next(container.decode(video=0)).time or 0.0
         with av.open(path.absolute(), metadata_errors="replace") as container:
             for frame in container.decode(audio=0):
                 start_s = (frame.time or 0.0) if start_s is None else start_s
-                parts += [part.to_ndarray().reshape(-1, 2) for part in resampler.resample(frame)]
-            parts += [part.to_ndarray().reshape(-1, 2) for part in resampler.resample(None)]
+                frames += resampler.resample(frame)
+            frames += resampler.resample(None)
     except (av.FFmpegError, ValueError) as error:
         raise GazerigError(
             f"The sound of {path} cannot be decoded ({error}). Encode it again, or set "
             "sound = false in the protocol."
         ) from None
     lead = 0 if start_s is None else round((start_s - picture_s) * rate_hz / speed)
+    parts = [frame.to_ndarray().reshape(-1, 2) for frame in frames]
     sound: Sound = np.concatenate([np.zeros((max(lead, 0), 2), np.int16), *parts])
     return sound[max(-lead, 0) :]

@@ -31,12 +31,13 @@ class LinkSamples:
         self.offset_s = 0.0  # our clock less the tracker's, as last read
         self._period_s = 1 / settings.rate_hz
         self._is_left_last = settings.followed_eye == "left"
-        self._rows: list[tuple[float, float, float, float, int, int]] = []
+        self._rows: list[tuple[float, ...]] = []
         self._live_s = -math.inf
         self.begin_recording()
 
     def begin_recording(self) -> None:
         self._stamp_s = self._tracker_s = math.nan
+        self._count = 0
         self._seen_s = dict.fromkeys(Eye, -math.inf)
 
     def add(self, sample: Any) -> None:
@@ -46,9 +47,11 @@ class LinkSamples:
         tracker_s = self._tracker_s + self._period_s if stamp_s == self._stamp_s else stamp_s
         eyes = [(Eye.LEFT, sample.getLeftEye()), (Eye.RIGHT, sample.getRightEye())]
         eyes = [pair for pair in (eyes[::-1] if self._is_left_last else eyes) if pair[1]]
-        if 1.5 * self._period_s < (gap_s := tracker_s - self._tracker_s) < _LONGEST_FILLED_S:
+        gap_s, self._count = tracker_s - self._tracker_s, self._count + 1
+        # A recording's first sample may have been the second of its millisecond.
+        if self._count > 2 and 1.5 * self._period_s < gap_s < _LONGEST_FILLED_S:
             self._rows += [
-                (self._tracker_s + n * self._period_s, *[math.nan] * 3, eye, Missing.LINK_LOST)  # type: ignore[misc]
+                (self._tracker_s + n * self._period_s, *[math.nan] * 3, eye, Missing.LINK_LOST)
                 for n in range(1, round(gap_s / self._period_s))
                 for eye, _ in eyes
             ]

@@ -100,7 +100,8 @@ class EyeLinkCamera:
         (true_x, gaze_x), (true_y, gaze_y) = self._screen.to_px(both_deg.real, both_deg.imag)
         truth = np.empty(len(seen), TRUE_GAZE)
         truth["time_s"], truth["x_px"], truth["y_px"] = [row[1] for row in seen], true_x, true_y
-        self.truth.append(truth)
+        if self._begun_s < math.inf:
+            self.truth.append(truth)
         losses, eyes = self._faults.link_losses, self.eyes
         for row, x_px, y_px in zip(seen, gaze_x.tolist(), gaze_y.tolist(), strict=True):
             time_ms, time_s, is_shut, _, _ = row

@@ -34,7 +34,7 @@ class SoundCard:
             return []
         return [
             f"The sound device takes {latency_s * 1e3:.0f} ms to play, so each clip will lack its "
-            f"first {lost_s * 1e3:.0f} ms of sound. Choose a faster one with the rig's sound.device."
+            f"first {lost_s * 1e3:.0f} ms of sound. Name a faster one in sound.device."
         ]
 
     def load(self, name: str, speed: float) -> None:
