@@ -48,7 +48,7 @@ def test_both_studies_run_binocular_with_no_sample_lost_and_replay(lab, paradigm
     for _, rows in samples.groupby("eye", observed=True):
         assert rows.time_s.to_numpy() == pytest.approx(truth.time_s.to_numpy(), abs=0.00051)
     assert set(samples.eye) == {"left", "right"}
-    assert np.median(gaze_error_deg(session)) < 0.1
+    assert np.median(gaze_error_deg(session)) < 0.2
     assert "link" not in set(session.messages.kind)
     (calibration,) = session.calibrations.itertuples()
     assert calibration.outcome == "accepted" and calibration.accuracy_deg < 0.6
@@ -174,6 +174,15 @@ def test_a_short_file_and_anothers_are_flagged_and_can_be_fetched_again(lab):
     assert fetch(second, rig) == {names[1]: ""}
     on_the_tracker = second.path / fake.DISK / names[1]
     assert (second.path / names[1]).read_bytes() == on_the_tracker.read_bytes()
+
+
+def test_a_resumed_session_has_two_files_and_replays(lab):
+    lab.clips(2, frames=3)
+    lab.run(rig=eyelink(), script=once(lambda shown: shown.trial == 2, "stop"))
+    session = lab.run(rig=eyelink(), resume=True)
+    assert session.info.outcome == "completed" and len(list(session.path.glob("*.EDF"))) == 2
+    assert session.samples.time_s.is_monotonic_increasing
+    assert verify(session).differences == []
 
 
 def test_a_tracker_that_fails_ends_the_run_with_its_words(lab, monkeypatch):

@@ -22,7 +22,8 @@ from pyglet import gl
 
 def rig(width_px, height_px, **settings):
     screen = dict(width_px=width_px, height_px=height_px, width_cm=40, height_cm=30, distance_cm=60)
-    return RigSettings(screen=screen, display=dict(refresh_hz=60, **settings), tracker=dict(kind="mouse"))
+    settings["refresh_hz"] = 60
+    return RigSettings(screen=screen, display=settings, tracker=dict(kind="mouse"))
 
 def lit(painter, scene):
     painter.draw(scene)

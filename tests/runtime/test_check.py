@@ -75,5 +75,6 @@ def test_the_command(lab, rig, status):
     arguments = ["check", str(protocol), "--rig", str(rig), "--mock"]
     plain, as_json = (CliRunner().invoke(app, arguments + more) for more in ([], ["--json"]))
     assert plain.exit_code == as_json.exit_code == status
-    assert all(finding["text"] in plain.output for finding in json.loads(as_json.output))
+    levels = [line.split()[0] for line in plain.output.splitlines()[:-1]]
+    assert sorted(levels) == sorted(finding["level"] for finding in json.loads(as_json.output))
     assert ("Ready to run." in plain.output) == (status == 0)

@@ -134,9 +134,10 @@ class Link:
     def _set_up(self) -> None:
         try:
             self._tracker.doTrackerSetup()
-        except RuntimeError:
+        except RuntimeError:  # which is also how it tells of being broken off
             self._tracker.exitCalibration()
-            raise
+            if not self._tracker.isConnected():
+                raise
         self._report("done")
 
     def _check_drift(self, x_px: int, y_px: int) -> None:
