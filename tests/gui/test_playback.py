@@ -40,6 +40,16 @@ def test_any_frame_of_a_clip_is_found_in_any_order(tmp_path, monkeypatch, name, 
     assert [number_in(frames.rgb(n, (64, 48))) for n in order] == order
 
 
+def test_a_clip_that_is_slow_to_seek_is_scrubbed_from_stills(tmp_path, monkeypatch):
+    monkeypatch.setattr("gazerig.render.pictures._QUICK_SEEK_PX", 0)
+    tinted = [numbered_frame(n) * np.uint8([0, 1, 0]) | np.uint8([200, 0, 0]) for n in range(60)]
+    frames = ClipFrames(clip := write_clip(tmp_path / "a.mp4", tinted, "libx264"))
+    frames.make_stills(lambda: True)
+    clip.unlink()
+    assert [number_in(frames.rgb(n, (64, 48))) for n in (50, 7, 33)] == [50, 7, 33]
+    assert frames.rgb(2, (64, 48))[24, 60].tolist() == pytest.approx([200, 0, 0], abs=8)
+
+
 def test_shapes_and_text_are_drawn_where_the_scene_puts_them():
     screen = Screen(width_px=400, height_px=300, px_per_deg=10)
     items = Box((100, 50), 4, 2, color="red"), Text("Größe", (300, 200), 2, color="blue")

@@ -43,6 +43,10 @@ def lab_around(path: Path) -> Lab | None:
     return next((lab for lab in labs if lab.files("experiment") and lab.files("hardware")), None)
 
 
+def data_folder() -> Path:
+    return platformdirs.user_data_path("gazerig", False)
+
+
 def demo_lab() -> Lab:
     """Where the one-click simulation lives, well away from any real data."""
-    return Lab(platformdirs.user_data_path("gazerig", False) / "demo")
+    return Lab(data_folder() / "demo")

@@ -79,6 +79,9 @@ class Traces(QWidget):
         for plot, curve, name, series in zip(self._plots, self.curves, names, values, strict=True):
             if names != self._names:
                 plot.setLabel("left", name)
+            has_values = bool(np.isfinite(series).any())
+            if has_values != plot.getAxis("left").style["showValues"]:
+                plot.getAxis("left").setStyle(showValues=has_values)
             curve.setData(*_thinned(time_s, series))
             shown = plot.viewRange()
             wanted = [list(span_s), list(steady_range(shown[1], series))]

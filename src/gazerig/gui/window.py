@@ -62,6 +62,7 @@ class Console(QTabWidget):
 
     def attach(self, folder: Path) -> None:
         self._lock_to_the_session(True)
+        self.replay.player.show_trial(None)  # which ends its work in the background
         self.live.attach(folder)
         self.live.setFocus()
 
@@ -75,6 +76,8 @@ class Console(QTabWidget):
     def _session_ended(self) -> None:
         assert self.live.run
         self._lock_to_the_session(False)
+        if self.live.run.has_begun:
+            self.start.form.protocol.setCurrentText(self.live.run.info.settings["name"])
         self.start.look_again()
         sessions = self.replay.sessions
         sessions.forget(self.live.run.folder)

@@ -49,7 +49,13 @@ def draw_moment(moment: Moment, pictures: Pictures, scale: float = 1.0) -> Pixel
     for (points_px, durations_s), colour in zip(moment.scanpaths, cycle(OBSERVER_COLOURS)):
         canvas.rgb = overlays.scanpath_overlay(canvas.rgb, points_px * scale, durations_s, colour)
     for number, (trail_px, colour) in enumerate(zip(moment.trails, cycle(OBSERVER_COLOURS)), 1):
-        _draw_gaze(canvas, trail_px, colour, str(number) if len(moment.trails) > 1 else "")
+        is_crowded = number > 1 and len(moment.trails) > len(OBSERVER_COLOURS)
+        _draw_gaze(
+            canvas,
+            trail_px[-1:] if is_crowded else trail_px,
+            colour,
+            str(number) if len(moment.trails) > 1 else "",
+        )
     if moment.simulated:
         unit_px = moment.screen.size_px[0] / 48
         canvas.placard("SIMULATED", Rect(0, 0, 7.5 * unit_px, 1.8 * unit_px), unit_px)

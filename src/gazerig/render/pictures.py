@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import chain, dropwhile
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -15,11 +16,13 @@ from av.video.stream import VideoStream
 from gazerig.core.arrays import Pixels
 from gazerig.core.errors import GazerigError
 from gazerig.core.scene import Media
-from gazerig.stimuli.clips import RgbConverter, decoded_frames, probe_clip
+from gazerig.stimuli.clips import RgbConverter, decoded_frames, probe_clip, rgb_frames
 from gazerig.stimuli.images import read_image
 
 _OPEN_AT_ONCE = 4
 _KEPT_BYTES = 48 << 20  # of the frames last decoded, for stepping back
+_QUICK_SEEK_PX = 20e6  # what can be decoded in a few tens of milliseconds
+_STILLS_BYTES, _STILL_WIDTH_PX = 256 << 20, 1280
 
 Size = tuple[int, int]
 
@@ -40,10 +43,28 @@ class ClipFrames:
         self._frames: Iterator[tuple[int, av.VideoFrame]] = enumerate(decoded_frames(path))
         self._reached = -1
         self._kept: dict[int, av.VideoFrame] = {}
+        self._stills: dict[int, Any] = {}
         self._most_kept = max(1, _KEPT_BYTES // (2 * info.width_px * info.height_px))
         self._converter = lru_cache(1)(lambda size_px: RgbConverter(info, size_px))
 
+    def make_stills(self, is_wanted: Callable[[], bool]) -> None:
+        """Keep each frame as a JPEG, if keyframes are too far apart to scrub. For a thread."""
+        info = self.info
+        longest = np.diff(self._keyframes, append=info.frame_count).max()
+        if longest * info.width_px * info.height_px < _QUICK_SEEK_PX:
+            return
+        scale, room = min(1, _STILL_WIDTH_PX / info.width_px), _STILLS_BYTES
+        frames = rgb_frames(info, (round(info.width_px * scale), round(info.height_px * scale)))
+        for number, rgb in enumerate(frames):
+            if room < 0 or not is_wanted():
+                return
+            if number not in self._stills:
+                self._stills[number] = cv2.imencode(".jpg", rgb)[1]
+            room -= len(self._stills[number])
+
     def rgb(self, number: int, size_px: Size) -> Pixels:
+        if number in self._stills and number not in self._kept and number != self._reached + 1:
+            return _resized(cv2.imdecode(self._stills[number], cv2.IMREAD_COLOR), size_px)
         if number not in self._kept:
             key = bisect_right(self._keyframes, number) - 1
             if not self._keyframes[key] - 1 <= self._reached < number:
@@ -91,6 +112,11 @@ def _packets(container: InputContainer) -> "Iterator[av.Packet[VideoStream]]":
     return (packet for packet in container.demux(container.streams.video[0]) if packet.size)
 
 
+def _resized(rgb: Any, size_px: Size) -> Pixels:
+    method = cv2.INTER_AREA if 2 * size_px[0] < rgb.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(rgb, size_px, interpolation=method), np.uint8)
+
+
 class Pictures:
     """`path_of` finds a stimulus's file, or raises a `GazerigError` that says why it cannot."""
 
@@ -103,6 +129,11 @@ class Pictures:
         """Open a stimulus ahead of its first frame. Empty if it can be drawn."""
         source = self._source(media)
         return source if isinstance(source, str) else ""
+
+    def make_seekable(self, media: Media, is_wanted: Callable[[], bool]) -> None:
+        """As `ClipFrames.make_stills`."""
+        if isinstance(source := self._source(media), ClipFrames):
+            source.make_stills(is_wanted)
 
     def _open(self, media: Media) -> ClipFrames | Pixels | str:
         try:
@@ -118,7 +149,7 @@ class Pictures:
         if isinstance(source, str):
             return source
         if not isinstance(source, ClipFrames):
-            return np.asarray(cv2.resize(source, size_px, interpolation=cv2.INTER_AREA), np.uint8)
+            return _resized(source, size_px)
         try:
             return source.rgb(frame, size_px)
         except (GazerigError, av.FFmpegError) as error:

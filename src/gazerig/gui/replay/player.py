@@ -1,6 +1,7 @@
 """One trial on the screen: its picture, traces and timeline, and the buttons that play it."""
 
 import time
+from functools import partial
 
 import numpy as np
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
@@ -63,8 +64,7 @@ class Player(QWidget):
 
     @property
     def layers(self) -> Layers:
-        ticked = (box.isChecked() for box in (self.gaze, self.scanpath, self.heat))
-        gaze, scanpath, heat = ticked
+        gaze, scanpath, heat = (box.isChecked() for box in (self.gaze, self.scanpath, self.heat))
         return Layers(gaze, scanpath, heat, self.map.currentData() or "")
 
     def show_trial(self, trial: TrialReplay | None, notice: str = "") -> None:
@@ -91,6 +91,10 @@ class Player(QWidget):
         self.traces.plot(track.time_s, [x, y, track.pupil], unit, (trial.start_s, trial.end_s))
         self.seek(0)
         self._ask_for_observers()
+        if trial.stimulus and trial.stimulus.is_clip:
+            pictures, media = trial.recording.pictures, trial.stimulus.media
+            work = partial(pictures.make_seekable, media, lambda: self.trial is trial)
+            Task(self, work, lambda _: None, lambda why: self.say(why, "problem"))
 
     def _ask_for_observers(self) -> None:
         self.show_others({})

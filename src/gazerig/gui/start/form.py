@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import QSettings, Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from gazerig.core.errors import GazerigError
 from gazerig.core.settings import read_settings
-from gazerig.gui.lab import Lab, lab_around
+from gazerig.gui.lab import Lab, data_folder, lab_around
 from gazerig.gui.start.rig_editor import RigEditor, describe_rig
 from gazerig.gui.widgets import Button, Label, choice, padded, row
 from gazerig.hardware.settings import RigSettings
@@ -22,6 +22,7 @@ class SessionForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.lab: Lab | None = None
+        self._last_used = QSettings(str(data_folder() / "console.ini"), QSettings.Format.IniFormat)
         self.protocol, self.rig = choice(), choice()
         self._folder, self.stimuli, self.participant = QLineEdit(), QLineEdit(), QLineEdit()
         self._folder.setReadOnly(True)
@@ -51,11 +52,13 @@ class SessionForm(QWidget):
         self.lab = lab
         self._folder.setText(str(lab.folder) if lab else "")
         for box, part in ((self.protocol, "experiment"), (self.rig, "hardware")):
-            _fill(box, lab.files(part) if lab else [])
+            _fill(box, lab.files(part) if lab else [], self._last_used.value(part, "", str))
         self.changed.emit()
 
     def arguments(self) -> list[object]:
-        """What `gazerig check` and `gazerig run` both take."""
+        """What `gazerig check` and `gazerig run` both take. The choice is kept for next time."""
+        self._last_used.setValue("experiment", self.protocol.currentText())
+        self._last_used.setValue("hardware", self.rig.currentText())
         stimuli = self.stimuli.text().strip()
         chosen = [self.protocol.currentData(), "--rig", self.rig.currentData()]
         return [*chosen, *([f"--stimuli={stimuli}"] if stimuli else [])]
@@ -98,10 +101,11 @@ class SessionForm(QWidget):
         editor.open()
 
 
-def _fill(box: QComboBox, files: list[Path]) -> None:
+def _fill(box: QComboBox, files: list[Path], chosen: str) -> None:
     box.blockSignals(True)
     box.clear()
     for file in files:
         box.addItem(file.stem, file)
+    box.setCurrentText(chosen)
     box.blockSignals(False)
     box.setEnabled(bool(files))

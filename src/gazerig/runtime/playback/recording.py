@@ -1,7 +1,7 @@
 """A session opened for replay. Only the trial that is asked for is read."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,17 @@ from gazerig.runtime.resume import designs_of
 from gazerig.sessions import layout, store
 from gazerig.sessions.session import Session
 from gazerig.sessions.stimulus_files import StimulusFinder
-from gazerig.stimuli.clips import probe_clip
+from gazerig.stimuli.clips import ClipInfo, probe_clip
 from gazerig.stimuli.files import is_clip
 from gazerig.stimuli.images import image_size
 
 _PROBLEMS = {"missing": "was not found", "changed": "has changed since it was shown"}
+
+
+@lru_cache(16)
+def _probed(path: Path, modified_ns: int) -> ClipInfo:
+    """Once for all the observers of a clip."""
+    return probe_clip(path)
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class Recording:
             path = self.path_of(named)
             if not is_clip(path):
                 return Media(named.name, named.sha256, *image_size(path)), at_once
-            clip = probe_clip(path)
+            clip = _probed(path, path.stat().st_mtime_ns)
         except GazerigError:  # `pictures` will say why
             return named, at_once
         size = (clip.width_px, clip.height_px, clip.frame_count, clip.duration_s)
