@@ -73,7 +73,7 @@ class TrackerCalibrator(Calibrator):
         self._accepted.clear()
         self._note(passed=not self._reason, reason=self._reason)
         # An operator who left set-up like this is asked what to do, not sent straight back.
-        again = to_show if self._reason and self._design.operator == "nobody" else []
+        again: list[int] = to_show if self._reason and self._design.operator == "nobody" else []
         return Attempt(self._number, lambda points_px: points_px, again, self._reason or "")
 
     def _open_attempt(self) -> None:
