@@ -6,6 +6,7 @@ from gazerig import GazerigError
 from gazerig.analysis import IttiRecipe, analyze, work
 
 distributed = pytest.importorskip("distributed")
+RECIPE = IttiRecipe(single_channels=False)
 
 
 @pytest.fixture
@@ -20,9 +21,9 @@ def test_a_loopback_cluster_gives_the_same_tables(sessions):
     with distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, processes=False, **local, **quiet
     ) as cluster:
-        there = analyze(IttiRecipe(), sessions, scheduler=cluster.scheduler_address)
+        there = analyze(RECIPE, sessions, scheduler=cluster.scheduler_address)
         assert sum(worker.state.executed_count for worker in cluster.workers.values()) == 3
-    assert there.tables["scores"].equals(analyze(IttiRecipe(), sessions).tables["scores"])
+    assert there.tables["scores"].equals(analyze(RECIPE, sessions).tables["scores"])
 
 
 def test_a_scheduler_that_does_not_answer_is_named(sessions, monkeypatch):
@@ -30,4 +31,4 @@ def test_a_scheduler_that_does_not_answer_is_named(sessions, monkeypatch):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(GazerigError, match="No Dask scheduler answers"):
-            analyze(IttiRecipe(), sessions, scheduler=f"127.0.0.1:{unanswered.getsockname()[1]}")
+            analyze(RECIPE, sessions, scheduler=f"127.0.0.1:{unanswered.getsockname()[1]}")

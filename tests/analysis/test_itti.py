@@ -8,7 +8,8 @@ from gazerig.analysis import IttiRecipe, analyze
 from gazerig.analysis.recipe import read_recipe
 from gazerig.saliency import ClipViewing, ModelSettings, compute
 
-RECIPE = IttiRecipe(redraws=20, resamples=100)
+RECIPE = IttiRecipe(single_channels=False, redraws=20, resamples=100)
+WITH_CHANNELS = IttiRecipe(redraws=20, resamples=100)
 LEFT, RIGHT, CORNER = (56, 96), (200, 96), (250, 4)
 
 
@@ -27,7 +28,7 @@ def test_scores_follow_the_paper_step_by_step_through_a_blink_and_a_stall(studio
         frames={"trial": 1, "time_s": onsets_s, "stimulus_frame": range(45)},
         samples=studio.samples(stops, 2.7, blinks_s=[(2.05, 2.15)]),
     )
-    tables = analyze(RECIPE, session).tables
+    tables = analyze(WITH_CHANNELS, session).tables
     saccades = tables["saccades"]
     assert saccades.time_s.tolist() == pytest.approx([1.3, 1.8, 2.3], abs=0.02)
     assert saccades.frame[saccades.number == 2].item() == 20  # not 23: the display had stalled
@@ -126,9 +127,9 @@ def test_online_maps_are_used_only_while_they_are_valid(tmp_path, studio):
         lab.stimuli / "a.mp4"
     )
     session = lab.run(protocol={"saliency": {}}, rig={"observer": {"saliency_pull": 0}})
-    online = analyze(RECIPE, session)
+    online = analyze(WITH_CHANNELS, session)
     offline = analyze(
-        RECIPE.model_copy(update={"saliency": ModelSettings(max_width_px=641)}), session
+        WITH_CHANNELS.model_copy(update={"saliency": ModelSettings(max_width_px=641)}), session
     )
     assert [r.summary["trials_with_online_maps"] for r in (online, offline)] == [1, 0]
     np.testing.assert_allclose(

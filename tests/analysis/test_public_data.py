@@ -24,7 +24,7 @@ def test_osie(shared, tmp_path):
 
 def test_faces(shared, tmp_path):
     sessions = imported(shared / "data" / "faces", "clips", 45.8, tmp_path)
-    summary = analyze(IttiRecipe(single_channels=False), sessions, workers=1).summary
+    summary = analyze(IttiRecipe(single_channels=False), sessions, cores=1).summary
     assert summary["saccades"] == pytest.approx(3087, abs=10)
     assert (summary["median_human"], summary["median_random"]) == pytest.approx(
         (0.70, 0.31), abs=0.03

@@ -100,7 +100,7 @@ def test_the_overview_says_which_sessions_are_unusable_and_why(studio, undrawn):
     trial = {"trial": 1, "stimulus": b, "onset_s": 0.0, "offset_s": 2.0}
     samples = studio.samples([(0, 9, 9), (0.2, 99, 99)], 2, blinks_s=[(0.5, 1.9)])
     studio.session("sleepy", trials=[trial], samples=samples, info={"screen": {}})
-    results = report(studio.sessions, studio.folder / "out", workers=1)
+    results = report(studio.sessions, studio.folder / "out", cores=1)
     sessions = results.tables["sessions"].set_index("session")
     assert sessions.verdict.to_dict() == {
         "empty": "not usable",

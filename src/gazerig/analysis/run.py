@@ -34,14 +34,14 @@ def analyze(
     stimuli: PathName | None = None,
     models: Mapping[str, Model | str] | None = None,
     regions: PathName | None = None,
-    workers: int | None = None,
+    cores: int | None = None,
     scheduler: str | None = None,
 ) -> Results:
     """Run a recipe on sessions or folders of them. With `out`, write its report there too.
 
     `stimuli` is a folder to search for files that have moved, `models` are scored beside the
-    recipe's, and `regions` is a table of regions of interest. The work is done by `workers`
-    processes, or by the Dask cluster at `scheduler`.
+    recipe's, and `regions` is a table of regions of interest. The work is done on `cores`
+    cores, or by the Dask cluster at `scheduler`.
     """
     recipe_folder = Path()
     if not isinstance(recipe, IttiRecipe | ParkhurstRecipe):
@@ -51,7 +51,7 @@ def analyze(
     with staged(Path(out), recipe.analysis) if out else nullcontext() as folder:
         measures = measure_regions(loaded, Path(regions), library) if regions else None
         study = gather(loaded, recipe, library)
-        page = _page(study, recipe, own, Workers(workers, scheduler))
+        page = _page(study, recipe, own, Workers(cores, scheduler))
         if measures is not None:
             section = regions_section(measures, study.viewings[~study.viewings.held_out])
             page = replace(page, sections=[*page.sections[:-1], section, page.sections[-1]])
@@ -66,7 +66,7 @@ def report(
     *,
     stimuli: PathName | None = None,
     regions: PathName | None = None,
-    workers: int | None = None,
+    cores: int | None = None,
 ) -> Results:
     """Write a session's quality report; for several, an overview that links to each one's."""
     from gazerig.analysis.quality.reports import write_reports
@@ -74,7 +74,7 @@ def report(
     loaded, library = _load(sessions), _library(stimuli)
     with staged(Path(out), "quality") as folder:
         measures = measure_regions(loaded, Path(regions), library) if regions else None
-        page = write_reports(loaded, library, measures, folder, Workers(workers))
+        page = write_reports(loaded, library, measures, folder, Workers(cores))
     return Results.of(page, out)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gazerig.cli.report import Out, Regions, Sessions, Stimuli, Workers, say_where
+from gazerig.cli.report import Cores, Out, Regions, Sessions, Stimuli, say_where
 from gazerig.core.errors import GazerigError
 
 
@@ -23,7 +23,7 @@ def analyze(
         ),
     ] = None,
     regions: Regions = None,
-    workers: Workers = None,
+    cores: Cores = None,
     scheduler: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="Work on this Dask cluster, which must see the same files."),
@@ -39,7 +39,7 @@ def analyze(
         stimuli=stimuli,
         models=dict(map(_name_and_model, model or ())),
         regions=regions,
-        workers=workers,
+        cores=cores,
         scheduler=scheduler,
     )
     say_where(results)

@@ -13,9 +13,7 @@ Sessions = Annotated[list[Path], Argument(metavar="SESSION...", help="Sessions, 
 Out = Annotated[Path, Option(metavar="DIR", help="Where to put report.html and its files.")]
 Stimuli = Annotated[Path | None, Option(metavar="DIR", help="Where the stimuli are, if moved.")]
 Regions = Annotated[Path | None, Option(metavar="TABLE", help="Regions of interest to measure.")]
-Workers = Annotated[
-    int | None, Option(metavar="N", min=1, help="Processes to use; by default one a core.")
-]
+Cores = Annotated[int | None, Option(metavar="N", min=1, help="Cores to use; by default all.")]
 
 
 def report(
@@ -23,12 +21,12 @@ def report(
     out: Out,
     stimuli: Stimuli = None,
     regions: Regions = None,
-    workers: Workers = None,
+    cores: Cores = None,
 ) -> None:
     """Say whether sessions are usable, and if not, why."""
     from gazerig import analysis
 
-    say_where(analysis.report(sessions, out, stimuli=stimuli, regions=regions, workers=workers))
+    say_where(analysis.report(sessions, out, stimuli=stimuli, regions=regions, cores=cores))
 
 
 def say_where(results: "Results") -> None:

@@ -53,16 +53,19 @@ def ratio_histograms(table: pd.DataFrame, figure: Figure) -> None:
 
 def example_frames(examples: Sequence[tuple[pd.Series, Example]], figure: Figure) -> None:
     heights = [example.picture.shape[0] for _, example in examples]
-    grid = figure.subplots(len(examples), 3, squeeze=False, height_ratios=heights)
-    for row, (saccade, example) in zip(grid, examples, strict=True):
+    grid = figure.subplots(len(examples), squeeze=False, height_ratios=heights)
+    for (axes,), (saccade, example) in zip(grid, examples, strict=True):
         scale = example.picture.shape[1] / example.size_px[0]
         start = scale * np.array([saccade.start_x_px, saccade.start_y_px])
         end, radius = scale * np.array([saccade.x_px, saccade.y_px]), scale * saccade.radius_px
-        show_picture(row[0], example.picture, f"{saccade.stimulus[-28:]}, frame {saccade.frame}")
         marked = saccade_overlay(example.picture, start, end, radius)
-        show_picture(row[1], marked, f"Observer {saccade.participant[:24]}")
-        marked = saccade_overlay(example.saliency, end, end, radius, WHITE)
-        show_picture(row[2], marked, f"{example.ratio:.2f} of the maximum")
+        saliency = saccade_overlay(example.saliency, end, end, radius, WHITE)
+        gutter = np.full_like(marked[:, :6], 255)
+        title = (
+            f"{saccade.stimulus[-40:]}, frame {saccade.frame}, observer "
+            f"{saccade.participant[:24]}: {example.ratio:.2f} of the maximum"
+        )
+        show_picture(axes, np.hstack([example.picture, gutter, marked, gutter, saliency]), title)
 
 
 def durations(table: pd.DataFrame, bins: int, figure: Figure) -> None:

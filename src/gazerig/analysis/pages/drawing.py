@@ -28,8 +28,13 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
+    "pdf.compression": 3,
     "pdf.fonttype": 42,  # journals refuse Type 3
     "text.parse_math": False,  # a name may hold a dollar sign
+}
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {"metadata": {"CreationDate": None}},
 }
 
 
@@ -47,8 +52,7 @@ def render(plot: Plot, formats: Sequence[str], simulated: bool) -> dict[str, byt
             figure.suptitle("SIMULATED DATA", x=0.995, ha="right", size=7, color=RED)
         for suffix in formats:
             file = io.BytesIO()
-            undated = {"CreationDate": None} if suffix == "pdf" else None
-            figure.savefig(file, format=suffix, metadata=undated)
+            figure.savefig(file, format=suffix, **_SAVING[suffix])
             files[suffix] = file.getvalue()
             figure.set_layout_engine(None)  # laying out again would take as long as drawing
     return files
@@ -57,6 +61,8 @@ def render(plot: Plot, formats: Sequence[str], simulated: bool) -> dict[str, byt
 def show_picture(axes: Axes, picture: Pixels | Floats, title: str = "") -> None:
     """An RGB image, or a map in grey, across the unit square with y down."""
     height, width = picture.shape[:2]
-    axes.imshow(picture, "gray", vmin=0, extent=(0, 1, 1, 0), aspect=height / width)
+    # With no interpolation a PDF holds the very pixels, and nothing is slowly resampled.
+    place: dict[str, Any] = {"extent": (0, 1, 1, 0), "aspect": height / width}
+    axes.imshow(picture, "gray", vmin=0, interpolation="none", **place)
     axes.set_title(title)
     axes.set_axis_off()

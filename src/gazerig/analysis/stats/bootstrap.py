@@ -24,13 +24,14 @@ def crossed_interval(table: pd.DataFrame, value: str, resamples: int, seed: int)
     are far too narrow for the four observers of a typical study, so the width comes from Student's
     t, with Satterthwaite's degrees of freedom. The bounds are NaN with nothing to resample.
     """
-    table = table[["participant", "stimulus", value]].dropna()
-    mean = float(table[value].mean())
+    known, mean = table[value].notna().to_numpy(), float(table[value].mean())
+    values = table[value].to_numpy(float)[known]
     rng = np.random.default_rng(seed)
+    units = (table[unit].array[known].factorize()[0] for unit in ("participant", "stimulus"))
     clusters = [
-        table.groupby(unit)[value].agg(["sum", "count"]).to_numpy(float)
-        for unit in ("participant", "stimulus")
-        if table[unit].nunique() > 1
+        np.column_stack([np.bincount(codes, values), np.bincount(codes)]).astype(float)
+        for codes in units
+        if codes.any()
     ]
     if not clusters:
         return Interval(mean, np.nan, np.nan)
