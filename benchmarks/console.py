@@ -130,7 +130,8 @@ def measure_live(lab: Path) -> None:
         missed = (np.diff(retraces) - 1).sum()
         print(f"{phase:24}{FRAMES - len(set(numbers)):12}{missed:17}{lost:14}")
 
-    first, second = (np.loadtxt(lab / f"console{n}.txt") for n in (0, 1))
+    first = np.loadtxt(lab / "console0.txt")
+    second = (lab / "console1.txt").read_text("ascii").splitlines()
     trial = session.trials.iloc[1]
     steady = (first[:, 0] > max(first[0, 0] + 1, trial.onset_s)) & (first[:, 0] < trial.offset_s)
     drawn_s, newest_s, cpu_s = first[steady].T
@@ -170,16 +171,20 @@ def measure_replay(lab: Path) -> None:
     console.show()
     qt.processEvents()
 
-    def timed_ms(act, *arguments) -> float:
-        start_s = time.perf_counter()
+    def timed_ms(act, *arguments) -> np.ndarray:
+        """By the clock, and in this thread's processor time."""
+        start_s = time.perf_counter(), time.thread_time()
         act(*arguments)
         qt.processEvents()  # which paints it
-        return (time.perf_counter() - start_s) * 1e3
+        return np.subtract((time.perf_counter(), time.thread_time()), start_s) * 1e3
+
+    def said(times_ms: np.ndarray) -> str:
+        return "{:.0f} ms ({:.0f} of CPU)".format(*times_ms)
 
     replay, player = console.replay, console.replay.player
     replay.sessions.measure = lambda: None  # a thread that would be timed with what follows
     for name in ("many trials", "one trial"):
-        print(f"An hour in {name}: opens in {timed_ms(console.open, lab / name / 'hour'):.0f} ms.")
+        print(f"An hour in {name}: opens in {said(timed_ms(console.open, lab / name / 'hour'))}.")
         spent_ms = {"A seek": [], "Another trial": []}
         for _ in range(12):
             if replay.trials.count() > 1:
@@ -189,7 +194,9 @@ def measure_replay(lab: Path) -> None:
             spent_ms["A seek"] += [timed_ms(player.seek, time_s) for time_s in times_s]
         for what, spent in spent_ms.items():
             if spent:
-                print(f"  {what}: median {np.median(spent):.0f} ms, worst {max(spent):.0f}.")
+                print(
+                    f"  {what}: median {said(np.median(spent, 0))}, worst {said(np.max(spent, 0))}."
+                )
 
 
 def main() -> None:

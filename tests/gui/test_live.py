@@ -82,6 +82,7 @@ def test_a_failed_calibration_is_accepted_only_with_a_reason(lab, tmp_path, qtbo
     assert [message.text for message in heard] == ["accept thick glasses"]
     qtbot.waitUntil(lambda: not page.is_live)  # nothing holds the folder now, as after a kill
     assert page.title.text() == "Session failed" and "killed" in page.advice.text()
+    assert not page.alarm.isHidden()
 
 
 @pytest.mark.parametrize(

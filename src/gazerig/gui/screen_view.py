@@ -9,6 +9,8 @@ from gazerig.gui import theme
 from gazerig.render.moment import Moment, draw_moment
 from gazerig.render.pictures import Pictures
 
+_NEAR_NATIVE = (0.8, 1.3)  # a frame converts several times faster at its own size
+
 
 class ScreenView(QWidget):
     """It draws at most `max_width_px` across, and stretches that."""
@@ -51,11 +53,10 @@ class ScreenView(QWidget):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(20, 20, -20, -20), flags, self._notice)
                 return
-            place, scale = self._place()
-            most = self._max_width_px / self.moment.screen.size_px[0]
-            rgb = draw_moment(
-                self.moment, self._pictures, min(scale * self.devicePixelRatio(), most)
-            )
+            (place, scale), (width_px, _) = self._place(), self.moment.screen.size_px
+            scale = min(scale * self.devicePixelRatio(), self._max_width_px / width_px)
+            is_near_native = _NEAR_NATIVE[0] < scale < _NEAR_NATIVE[1]
+            rgb = draw_moment(self.moment, self._pictures, 1.0 if is_near_native else scale)
             height, width, _ = rgb.shape
             image = QImage(rgb.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

@@ -26,7 +26,7 @@ from gazerig.sessions.records import Row
 
 # The console shares a computer with the participant's window, so it redraws no more than it must.
 _PICTURE_MS = 40
-_PICTURES_PER_TRACE = 2
+_PICTURES_PER_TRACE = 3
 _PICTURES_PER_READING = 6
 _CRASHED = {
     "outcome": "crashed",
@@ -145,6 +145,7 @@ class LivePage(QWidget):
         self._timer.stop()
         self._keys.timer.stop()
         self._show_headline(run)
+        self._sound_alarm(wording.alarm(run, 0))
         self.ended.emit()
 
     def _meet(self, run: LiveRun) -> None:

@@ -148,7 +148,8 @@ class LiveRun:
         was_up = is_up[np.maximum(0, time_s.searchsorted(seen["arrival_s"], "right") - 1)]
         self.stimulus_samples += int(np.bincount(seen["eye"][was_up], minlength=1).max())
         since_s = self.now_s - RECENT_S
-        self.recent = np.concatenate([s[s["live_s"] > since_s] for s in (self.recent, samples)])
+        kept = (s[s["arrival_s"].searchsorted(since_s) :] for s in (self.recent, samples))
+        self.recent = np.frombuffer(b"".join(part.tobytes() for part in kept), SAMPLE)
         if not self.is_sending:  # an eye cannot be missed by a tracker that is not looking
             self.eye_seen_s = self.now_s
         else:

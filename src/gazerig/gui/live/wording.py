@@ -49,8 +49,8 @@ def headline(run: LiveRun) -> tuple[str, str]:
 
 def alarm(run: LiveRun, silent_s: float) -> str:
     """Empty if all is well. A blink is never an alarm."""
-    if "outcome" in run.run:
-        return ""
+    if outcome := run.run.get("outcome"):
+        return "" if outcome in _ENDINGS else "THE SESSION HAS FAILED. Nothing is being recorded."
     if silent_s > SILENT_RUN_S:
         return f"THE RUN HAS NOT DRAWN FOR {silent_s:.0f} s. Look at the participant's screen."
     if run.link_lost:
