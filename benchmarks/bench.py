@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -68,17 +69,18 @@ def run_command(protocol, rig, out, *more):
 def watch_memory(command, **options):
     """Run a command. Returns rows of (seconds since its start, MB in it and its children)."""
     start_s, rows = time.perf_counter(), []
-    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options) as process:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options) as process:
         while process.poll() is None:
             try:
-                family = [process, *process.children(recursive=True)]
+                family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
                 megabytes = sum(member.memory_info().rss for member in family) / 1e6
             except psutil.Error:
                 continue
             rows.append((time.perf_counter() - start_s, megabytes))
-            time.sleep(0.05)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.05)
     assert process.returncode == 0, command
-    return np.array(rows)
+    return np.array([*rows, (time.perf_counter() - start_s, 0)])
 
 
 def scratch_folder():

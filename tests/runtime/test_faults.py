@@ -70,7 +70,7 @@ def test_a_dead_saliency_worker_does_not_end_the_run(lab):
 
 
 def test_a_full_disk_ends_the_run_in_that_trial_with_the_reason_stored(lab, monkeypatch):
-    is_full, write = [], JournalWriter._write
+    is_full, write = [], JournalWriter.flush
 
     def write_unless_full(journal):
         if is_full and journal._reserve.exists():
@@ -82,7 +82,7 @@ def test_a_full_disk_ends_the_run_in_that_trial_with_the_reason_stored(lab, monk
             is_full.append(True)
             time.sleep(0.005)  # the writer lives in real time
 
-    monkeypatch.setattr(JournalWriter, "_write", write_unless_full)
+    monkeypatch.setattr(JournalWriter, "flush", write_unless_full)
     session = lab.run(LOOK_AROUND, THRICE, script=fill)
     assert session.info.outcome == "failed" and "No space left" in session.info.reason
     assert session.trials["outcome"].tolist() == ["completed", "interrupted"]

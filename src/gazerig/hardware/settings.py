@@ -26,6 +26,7 @@ class IscanSettings(Settings):
         default=("x", "y", "pupil"), max_length=12
     )  # others are ignored
     unsigned: tuple[str, ...] = ()  # binary channels that can pass 3276.7
+    eye: Literal["left", "right", "unknown"] = "unknown"  # the one that the camera is on
     listen_only: bool = False
     record_on_tracker: bool = False  # start and end a recording on its PC with each trial
     low_latency: bool = True

@@ -6,8 +6,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
-import serial
-
 from gazerig.core.clock import Clock
 from gazerig.core.devices import Message, Shown
 from gazerig.core.errors import GazerigError
@@ -158,6 +156,8 @@ def _open(settings: TriggerSettings, stack: ExitStack) -> Callable[[int], object
 
 
 def _serial(settings: TriggerSettings, stack: ExitStack) -> Callable[[int], object]:
+    import serial
+
     port = stack.enter_context(
         serial.Serial(settings.port, settings.baud, write_timeout=_WRITE_TIMEOUT_S, exclusive=True)
     )

@@ -76,8 +76,8 @@ def run_session(
                 folder = folders.new_folder(out, participant, study.name)
                 held.enter_context(folders.hold(folder))
             rig.warnings += warnings
-            for line in (*rig.warnings, f"Recording to {folder}"):
-                say(line)
+            for warning in rig.warnings:
+                say(warning)
             design = design.model_copy(update={"refresh_hz": rig.refresh_hz})
             _record(folder, study, design, rig, _info(study, participant, design, rig), clock, say)
         try:
@@ -108,23 +108,23 @@ def _record(
         ExitStack() as keeping,
     ):
         recorder = Recorder(journal, echo)
+        begin(recorder, design, info)
+        say(f"Recording to {folder}")
         for keeper in rig.keepers:
             keeping.enter_context(keeper(recorder, folder))
         devices = replace(rig.devices, inputs=[*rig.devices.inputs, received])
-        delay_s = getattr(study.rig.tracker, "delay_s", 0.0)
-        conduct(Engine(design, devices, recorder), study.paradigm, info, delay_s)
+        conduct(Engine(design, devices, recorder), study.paradigm)
 
 
-def conduct(engine: Engine, paradigm: Paradigm, info: SessionInfo, tracker_delay_s: float) -> None:
-    """Run a design on an engine, and record how that began and how it ended."""
+def begin(recorder: Recorder, design: Design, info: SessionInfo) -> None:
+    """Write the journal's first record. From here on, the session opens whatever happens."""
+    recorder.row("run", "", info=info.model_dump(), design=design.model_dump())
+    recorder.journal.flush()
+
+
+def conduct(engine: Engine, paradigm: Paradigm) -> None:
+    """Run the engine's design, and record how that ended."""
     recorder = engine.recorder
-    recorder.row(
-        "run",
-        "",
-        info=info.model_dump(),
-        design=engine.design.model_dump(),
-        tracker_delay_s=tracker_delay_s,
-    )
     outcome, reason = "completed", ""
     try:
         with _collecting_only_when_told(), blaming(paradigm.path):

@@ -11,7 +11,6 @@ from gazerig.core.worker import Worker
 from gazerig.hardware.eyelink import link
 from gazerig.hardware.eyelink.data_viewer import SceneMessages
 from gazerig.hardware.eyelink.driver import Channel, EyeLink
-from gazerig.hardware.iscan.driver import Iscan
 from gazerig.hardware.settings import EyeLinkSettings, IscanSettings, RigSettings
 from gazerig.hardware.simulated import eyelink as fake_eyelink
 from gazerig.hardware.simulated.in_step import InStep
@@ -42,6 +41,8 @@ def _iscan(study: Study, clock: Clock, seed: str, stack: ExitStack) -> Part:
         mock = MockParticipant(study.rig, seed, clock)
         inputs, listeners, keepers = [mock.messages], [mock.on_flip], [_truth_of(mock)]
         return Part(fact, tracker=mock, inputs=inputs, listeners=listeners, keepers=keepers)
+    from gazerig.hardware.iscan.driver import Iscan  # a mock run needs no pyserial
+
     if not study.is_simulated:
         iscan = stack.enter_context(closing(Iscan(settings, clock)))
         return Part(fact, lambda: iscan.check(clock), iscan, listeners=[iscan.on_flip])

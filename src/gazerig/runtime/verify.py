@@ -51,6 +51,8 @@ def verify(
     """
     if session.info.source not in ("live", "mock"):
         raise GazerigError(f"{session.path} was not recorded by a run, so there is none to verify.")
+    if "refit" in session.info.settings:
+        raise GazerigError(f"{session.path} is a refit. Verify the session that it came from.")
     designs = designs_of(session)
     with tempfile.TemporaryDirectory() as scratch:
         replayed = _replay(session, designs, _paradigm(designs[0], paradigm), Path(scratch))
@@ -87,7 +89,6 @@ def _paradigm(design: Design, named: Path | None) -> Paradigm:
 
 def _replay(session: Session, designs: list[Design], paradigm: Paradigm, folder: Path) -> Session:
     (folder / folders.JOURNALS).mkdir()
-    delay_s = session.info.settings["rig"]["tracker"].get("delay_s", 0.0)
     for design, segment in zip(designs, session.table("segments").itertuples(), strict=True):
         display = {"refresh_hz": segment.refresh_hz, "retrace_locked": segment.retrace_locked}
         with closing(JournalWriter(folders.next_journal(folder))) as journal:

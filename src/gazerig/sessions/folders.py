@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -31,15 +31,17 @@ def new_folder(parent: Path, participant: str, protocol: str) -> Path:
     """Make a folder that no other run has, or can get."""
     name = f"{participant}_{protocol}_{datetime.now():%Y%m%d-%H%M%S}"
     parent.mkdir(parents=True, exist_ok=True)
-    for attempt in count(1):
-        folder = parent / (name if attempt == 1 else f"{name}-{attempt}")
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            continue
-        break
+    folder = first_free(parent / (f"{name}-{n}" if n > 1 else name) for n in count(1))
     (folder / JOURNALS).mkdir()
     return folder
+
+
+def first_free(candidates: Iterator[Path]) -> Path:
+    """Make the first of these folders that does not exist. Making it is the test, so none race."""
+    while True:
+        with suppress(FileExistsError):
+            (folder := next(candidates)).mkdir()
+            return folder
 
 
 def earlier_runs(parent: Path, protocol: str) -> list[tuple[str, Path]]:

@@ -38,6 +38,7 @@ class JournalWriter:
         self._file = path.open("xb", buffering=0)
         self._queued: deque[bytes] = deque()
         self._unwritten = bytearray(MAGIC)
+        self._writing = threading.Lock()
         self._failure: OSError | None = None
         self._closing, self._sync_wanted = threading.Event(), threading.Event()
         self._threads = [
@@ -49,6 +50,14 @@ class JournalWriter:
 
     def append(self, kind: bytes, payload: bytes) -> None:
         self._queued.append(encode(kind, payload))
+
+    def flush(self) -> None:
+        """Write what is queued, now. Not for the frame loop."""
+        with self._writing:
+            while self._queued:
+                self._unwritten += self._queued.popleft()
+            while self._unwritten:
+                del self._unwritten[: self._file.write(self._unwritten)]
 
     def sync_soon(self) -> None:
         self._sync_wanted.set()
@@ -69,22 +78,16 @@ class JournalWriter:
         with self._file:
             try:
                 self._reserve.unlink(missing_ok=True)
-                self._write()
+                self.flush()
                 os.fsync(self._file.fileno())
             except OSError as error:
                 self._failure = error
                 self.check()
 
-    def _write(self) -> None:
-        while self._queued:
-            self._unwritten += self._queued.popleft()
-        while self._unwritten:
-            del self._unwritten[: self._file.write(self._unwritten)]
-
     def _keep_writing(self) -> None:
         try:
             while not self._closing.wait(_WRITE_EVERY_S):
-                self._write()
+                self.flush()
         except OSError as error:
             self._failure = error
 

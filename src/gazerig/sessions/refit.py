@@ -16,7 +16,7 @@ from gazerig.core.errors import GazerigError
 from gazerig.core.samples import Missing
 from gazerig.core.screen import Screen
 from gazerig.core.settings import validate_settings
-from gazerig.sessions import layout, store
+from gazerig.sessions import folders, layout, store
 from gazerig.sessions.session import Session, load
 
 RAW, GAZE = ["raw_x", "raw_y"], ["x_px", "y_px"]
@@ -79,7 +79,10 @@ def check_refit(
         raise GazerigError(
             f"{session.path} is itself a refit. Refit the session that it came from."
         )
-    if "procedure" not in session.info.settings or not (in_use := calibrations_in_use(session)):
+    is_ours = (
+        session.calibration_points.role == "fit"
+    ).any() and "procedure" in session.info.settings
+    if not is_ours or not (in_use := calibrations_in_use(session)):
         raise GazerigError(
             f"{session.path} has no raw samples under a calibration of gazerig's, so there is "
             "nothing to refit. Name a session that `gazerig run` recorded and calibrated."
@@ -200,7 +203,9 @@ def _validate(
 
 
 def _write(session: Session, settings: dict[str, object], tables: dict[str, pd.DataFrame]) -> Path:
-    info, folder = session.info, _new_folder(session.path)
+    # Named after the session, since reports tell sessions apart by their folders.
+    name = f"{session.path.resolve().name}_refit"
+    info, folder = session.info, folders.first_free(session.path / f"{name}-{n}" for n in count(1))
     stimuli = info.stimulus_folder and str(Path("..") / info.stimulus_folder)  # if it is relative
     info = info.model_copy(
         update={"settings": info.settings | settings, "stimulus_folder": stimuli}
@@ -216,16 +221,4 @@ def _write(session: Session, settings: dict[str, object], tables: dict[str, pd.D
     except BaseException:
         folder.rmdir()
         raise
-    return folder
-
-
-def _new_folder(original: Path) -> Path:
-    """Named after the session, since reports tell sessions apart by their folders."""
-    for number in count(1):
-        folder = original / f"{original.resolve().name}_refit-{number}"
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            continue
-        break
     return folder

@@ -117,7 +117,7 @@ class Segment:
         corrupt = voided | (samples["missing"] == Missing.LINK_LOST)
         if self.info.sample_times == "estimated":
             time_s, lost = estimate_times(samples["arrival_s"], corrupt, rate_hz)
-            time_s -= self.run["tracker_delay_s"]
+            time_s -= self.info.settings["rig"]["tracker"]["delay_s"]
         else:
             time_s, lost = samples["live_s"], np.zeros(len(samples), int)
         rows = np.cumsum(lost + 1) - 1

@@ -14,7 +14,7 @@ _LONGEST_BLINK_S = 0.5
 
 class IscanStream:
     def __init__(self, settings: IscanSettings) -> None:
-        self._settings = settings
+        self._settings, self._eye = settings, Eye[settings.eye.upper()]
         self._live_s = self._seen_s = -math.inf
         self.restart()
 
@@ -45,4 +45,4 @@ class IscanStream:
         else:
             missing, self._seen_s = Missing.NO, self._live_s
         when = (packet.arrival_s, self._live_s)
-        return (*when, x, y, pupil, Eye.UNKNOWN, missing, packet.voids_previous)
+        return (*when, x, y, pupil, self._eye, missing, packet.voids_previous)
