@@ -51,7 +51,7 @@ def _on_cluster(
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise GazerigError('--scheduler needs Dask: pip install "gazerig[cluster]".') from None
+        raise GazerigError("--scheduler needs Dask. Run: pip install distributed") from None
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -93,9 +93,9 @@ def _replay(session: Session, designs: list[Design], paradigm: Paradigm, folder:
         display = {"refresh_hz": segment.refresh_hz, "retrace_locked": segment.retrace_locked}
         with closing(JournalWriter(folders.next_journal(folder))) as journal:
             recording, recorder = Recording(session, segment.tick, segment.ticks), Recorder(journal)
+            begin(recorder, design, session.info.model_copy(update=display))
             recording.give_clocks(recorder, segment.segment)
-            engine = Engine(design, recording.rig(), recorder)
-            conduct(engine, paradigm, session.info.model_copy(update=display), delay_s)
+            conduct(Engine(design, recording.rig(), recorder), paradigm)
     return load(folder)
 
 

@@ -44,7 +44,7 @@ def serve(inbox: Inbox, outbox: Outbox, clock: Clock, rig: RigSettings) -> None:
         with contextlib.redirect_stdout(io.StringIO()):  # it prints its version
             import pylink
     except ImportError:
-        raise GazerigError('pylink is not installed. Run: pip install "gazerig[eyelink]"') from None
+        raise GazerigError("pylink is not installed. Run: pip install sr-research-pylink") from None
     Link(pylink, inbox, outbox, clock, rig).serve()
 
 
