@@ -19,7 +19,7 @@ from gazerig.experiment.paradigm import BUILT_IN, Paradigm, load_paradigm
 from gazerig.runtime.lab import SHIPPED
 from gazerig.runtime.replay_rig import Recording
 from gazerig.runtime.resume import designs_of
-from gazerig.runtime.run import conduct
+from gazerig.runtime.run import begin, conduct
 from gazerig.sessions import folders
 from gazerig.sessions.journal import JournalWriter
 from gazerig.sessions.records import Recorder
