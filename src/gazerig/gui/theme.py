@@ -32,10 +32,11 @@ QLineEdit {{ background: {WINDOW}; border: 1px solid {EDGE}; border-radius: 4px;
 QLineEdit:focus {{ border-color: {BLUE}; }}
 QComboBox, QAbstractSpinBox {{ min-height: 22px; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; border-radius: 2px; }}
-QListWidget, QPlainTextEdit {{ background: {PANEL}; border: none; border-radius: 6px;
+QListWidget {{ background: {PANEL}; border: none; border-radius: 6px;
     padding: 3px; outline: none; }}
-QListWidget::item {{ padding: 3px; border-left: 3px solid transparent; }}
-QListWidget::item:selected {{ background: {RAISED}; color: {TEXT}; border-left-color: {BLUE}; }}
+QListWidget[role=choices]::item {{ padding: 3px; border-left: 3px solid transparent; }}
+QListWidget[role=choices]::item:selected {{ background: {RAISED}; color: {TEXT};
+    border-left-color: {BLUE}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {RAISED}; }}
 QTabBar::tab {{ padding: 6px 18px; color: {MUTED}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {BLUE}; }}

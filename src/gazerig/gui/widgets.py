@@ -97,17 +97,20 @@ class Tile(QFrame):
 
 
 class Lines(QListWidget):
-    """A list whose lines wrap, each with its level."""
+    """A list to read, whose lines wrap, or one to choose from. A line has its level."""
 
     def __init__(self, selectable: bool = False) -> None:
         super().__init__()
-        self.setWordWrap(True)
+        self.setWordWrap(not selectable)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        if not selectable:
+        if selectable:
+            self.setProperty("role", "choices")
+        else:  # spaced and not padded, since Qt wraps a line with no regard to its padding
+            self.setSpacing(3)
             self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
             self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 

@@ -42,7 +42,6 @@ class ReplayPage(QWidget):
         self.analyse.setMenu(self.recipes)
         for button in (self.report, self.analyse):
             button.setToolTip("Of the selected sessions. Ctrl+A in the list selects them all.")
-        self.trials.setWordWrap(False)
         self.sessions.currentRowChanged.connect(self._open_session)
         self.trials.currentRowChanged.connect(self._open_trial)
         self.player.observers_wanted.connect(self._find_observers)

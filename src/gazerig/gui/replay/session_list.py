@@ -37,7 +37,6 @@ class SessionList(Lines):
         self.folders: list[Path] = []
         self._qualities: dict[Path, str] = {}
         self._is_measuring = False
-        self.setWordWrap(False)
         self.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
 
