@@ -15,10 +15,10 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from bench import CHECKOUT, GAZERIG
 from events_accuracy import data_folder
 from scipy.io import loadmat
 
-CHECKOUT = Path(__file__).parents[1]
 SHOWN = (
     "saccades", "median_human", "median_random", "kl", "kl_null",
     "fixations", "first_fixation_saliency", "chance_saliency", "auc", "shuffled_auc", "nss",
@@ -27,7 +27,7 @@ SIMULATED_OBSERVERS, SIMULATED_IMAGES = 2, 24
 
 
 def gazerig(*arguments):
-    command = [sys.executable, "-m", "gazerig", *map(str, arguments)]
+    command = [*GAZERIG, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     if result.returncode:
         sys.exit(result.stderr)

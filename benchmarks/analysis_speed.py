@@ -10,16 +10,13 @@ and memory, and its results mean nothing. `--share` shortens every clip. It take
 import argparse
 import io
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-import psutil
+from bench import CHECKOUT, GAZERIG, SHARED, watch_memory
 
 from gazerig.core.samples import Missing
 from gazerig.core.screen import Screen
@@ -28,7 +25,6 @@ from gazerig.sessions.layout import SessionInfo
 from gazerig.sessions.store import write_session
 from gazerig.stimuli.files import file_sha256
 
-CHECKOUT = Path(__file__).parents[1]
 CLIPS, FRAMES, OBSERVERS, RECORDINGS = 50, 46_489, 5, 235
 SHOT_FRAMES, SHOTS = 60, 8
 REFRESH_HZ, RATE_HZ = 60.27, 240
@@ -96,21 +92,10 @@ def make_session(folder, clips, rng):
 
 def gazerig(label, cache, *arguments):
     """Run a command, and print its time and the peak memory of all its processes together."""
-    command = [sys.executable, "-m", "gazerig", *map(str, arguments)]
-    started, before, peak = time.perf_counter(), sum(os.times()[2:4]), 0
-    environment = os.environ | {"GAZERIG_CACHE": str(cache)}
-    with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            try:
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            except psutil.NoSuchProcess:
-                continue
-            time.sleep(0.1)
-    if process.returncode:
-        sys.exit(f"{label}: failed")
-    wall_s, cpu_s = time.perf_counter() - started, sum(os.times()[2:4]) - before
-    print(f"{label:<52}{wall_s:7.1f} s {cpu_s:7.1f} s of CPU {peak / 1e9:6.2f} GB", flush=True)
+    before_s, environment = sum(os.times()[2:4]), os.environ | {"GAZERIG_CACHE": str(cache)}
+    wall_s, peak_mb = watch_memory([*GAZERIG, *arguments], env=environment).max(axis=0)
+    cpu_s = sum(os.times()[2:4]) - before_s
+    print(f"{label:<52}{wall_s:7.1f} s {cpu_s:7.1f} s of CPU {peak_mb / 1e3:6.2f} GB", flush=True)
     return wall_s
 
 
@@ -137,7 +122,7 @@ def synthetic(work, share):
 
 
 def osie(work):
-    data = Path(os.environ.get("GAZERIG_SHARED", CHECKOUT.parent / "shared")) / "data" / "osie"
+    data = SHARED / "data" / "osie"
     if not data.is_dir():
         print(f"OSIE skipped: set GAZERIG_SHARED (not found at {data})")
         return

@@ -9,7 +9,6 @@ gives an inconsistent one, is kept in DIR. The exit status is then 1.
 import argparse
 import gzip
 import io
-import os
 import random
 import re
 import sys
@@ -22,13 +21,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bench import SHARED
 
 from gazerig import GazerigError
 from gazerig.analysis.export import ExportOptions, export
 from gazerig.sessions.importers import import_files
 from gazerig.stimuli.lists import read_stimuli
 
-SHARED = Path(os.environ.get("GAZERIG_SHARED", Path(__file__).parents[2] / "shared"))
 TOKENS = (
     *(b"", b".", b"-", b"0", b"-1", b"nan", b"inf", b"1e308", b"-1e308", b"1e-320", b"9" * 30),
     *(b'"', b",", b";", b"\t", b"\n", b"\r", b"\0", b"\xff\xfe", b"\xe9", b"=1+1", b"/", b"1,5"),

@@ -7,17 +7,14 @@ pixels against all pixels; shuffled AUC against the fixations on the other image
 the mean over images, with its standard error.
 """
 
-import os
 import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
+from bench import SHARED
 
 from gazerig.saliency import ITTI_2005, PARKHURST_2002, read_image, still_map
-
-SHARED = Path(os.environ.get("GAZERIG_SHARED", Path(__file__).parents[2] / "shared"))
 
 
 def centre_bias(rgb):

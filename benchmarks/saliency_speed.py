@@ -17,11 +17,11 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from bench import SHARED
 
 from gazerig.core.parallel import core_count
 from gazerig.saliency import VideoModel, warm_up
 
-SHARED = Path(os.environ.get("GAZERIG_SHARED", Path(__file__).parents[2] / "shared"))
 LONG_FRAMES = 6000
 # Runs the command, and then prints its own peak memory where Linux reports it.
 COMMAND = """
