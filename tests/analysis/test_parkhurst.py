@@ -93,6 +93,17 @@ def test_gaze_is_moved_from_the_screen_into_a_shrunken_image(studio):
     assert (fixation.x_px, fixation.y_px, fixation.px_per_deg) == (60, 50, 10)
 
 
+def test_a_transparent_image_is_mapped_on_the_background_that_it_was_shown_on(studio):
+    image = Image.new("RGBA", (256, 192))
+    image.paste((0, 0, 0, 255), (40, 80, 72, 112))
+    image.paste((128, 128, 128, 255), (184, 80, 216, 112))  # unseen on the usual grey
+    image.save(studio.stimuli / "a.png")
+    info = {"settings": {"protocol": {"background": "#000000"}}}
+    studio.fixations("A", [("a.png", [(200, 96), (56, 96)])], info=info)
+    on_grey_square, on_black_square = analyze(RECIPE, studio.sessions).tables["scores"].saliency[:2]
+    assert on_grey_square > 80 and on_black_square < 20
+
+
 def test_tests_are_made_where_they_can_be(studio):
     rng = np.random.default_rng(0)
     discs = {

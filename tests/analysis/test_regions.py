@@ -14,7 +14,7 @@ def measured(studio, text):
     return region_measures(studio.sessions, path).set_index("region")[MEASURES]
 
 
-def test_static_regions_in_the_stimulus_and_on_the_screen(studio):
+def test_static_regions_in_the_stimulus_and_on_the_screen(studio, caplog):
     path = [(200, 150), (102, 12), (120, 30), (200, 150), (120, 30)]  # the image starts at 100, 10
     screen = {"width_px": 456, "height_px": 212, "px_per_deg": 10}
     studio.fixations("A", [(studio.image("a.png", (9, 9)), path)], info={"screen": screen})
@@ -25,7 +25,7 @@ def test_static_regions_in_the_stimulus_and_on_the_screen(studio):
         "b.png,other,0,0,9,9,",
     ]
     table = measured(studio, "\n".join([f"{HEADER},shape", *rows]))
-    assert len(table) == 3
+    assert len(table) == 3 and 'no trial showed "b.png"' in caplog.text
     np.testing.assert_allclose(
         table.loc[["box", "round", "screen"]], [(0.75, 0.25, 2), (0.5, 0.5, 2), (0, np.nan, 0)]
     )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -37,7 +38,8 @@ def test_analyze_writes_every_figure_and_a_page_that_stands_alone(
     paths, classes = [(name, PATH) for name in names], {"stimulus_class": HOSTILE}
     studio.fixations(HOSTILE, paths, name="s", trials=classes, info={"simulated": True})
     regions, out = studio.folder / "regions.csv", studio.folder / "out"
-    regions.write_text("region,left,top,width,height\nleft,0,0,100,192", "utf-8")
+    rows = "stimulus,region,left,top,width,height\n,left,0,0,100,192\ntypo,face,0,0,9,9"
+    regions.write_text(rows, "utf-8")
     command = [
         "analyze",
         CHECKOUT / "analysis" / f"{recipe}.toml",
@@ -57,6 +59,7 @@ def test_analyze_writes_every_figure_and_a_page_that_stands_alone(
     text = re.sub(r'src="data:[^"]*"', "", page)
     assert "src=" not in text and not re.search(r"\bnan\b", text) and str(studio.folder) not in text
     assert "Simulated data" in text and "With one observer" in text and HOSTILE not in text
+    assert "typo" in text and 'no trial showed "typo"' in result.output
     scores = pd.read_csv(out / "tables" / "scores.csv")
     assert scores.simulated.all() and set(scores.participant) == {f"'{HOSTILE}"}
     assert pd.read_csv(out / "tables" / "region_means.csv").dwell_s.item() == 0.5
@@ -119,6 +122,56 @@ def test_the_overview_says_which_sessions_are_unusable_and_why(studio, undrawn):
     }
     links = re.findall(r'href="([^#"]+)"', results.path.read_text("utf-8"))
     assert len(links) == 4 and all((results.path.parent / link).is_file() for link in links)
+
+
+@pytest.mark.parametrize("names", [["A"], ["A", "B"]])
+def test_a_misspelt_stimulus_in_a_regions_table_is_named(studio, undrawn, names):
+    sessions = [studio.fixations(name, [(studio.image("cat.png", (9, 9)), PATH)]) for name in names]
+    regions = studio.folder / "regions.csv"
+    rows = "stimulus,region,left,top,width,height\ncat.png,ear,0,0,9,9\ncatt.png,paw,0,0,9,9"
+    regions.write_text(rows, "utf-8")
+    results = report(sessions, studio.folder / "out", regions=regions)
+    [warning] = results.verdict.reasons
+    assert '"catt.png"' in warning and 'Did you mean "cat.png"' in warning
+    assert "catt.png" in results.path.read_text("utf-8")
+
+
+def test_a_recording_and_its_refit_are_not_taken_together(studio):
+    original = studio.session("A")
+    refit = studio.session("A", name="A/refit", info={"settings": {"refit": {}}})
+    with pytest.raises(GazerigError, match="counted twice"):
+        report([original.path, refit], studio.folder / "out")
+
+
+def test_the_methods_do_not_say_that_imported_samples_were_timed_on_arrival(studio, undrawn):
+    session = studio.session(
+        "A",
+        trials=[{"trial": 1, "stimulus": "a long text " * 30, "onset_s": 0.0, "offset_s": 1.0}],
+        samples=studio.samples([(0, 9, 9), (0.2, 99, 99)], 1),
+        info={"sample_times": "estimated"},
+    )
+    methods = report(session, studio.folder / "out").summary["methods"]
+    assert "computed from that rate" in methods and "arrival" not in methods
+
+
+def test_a_table_that_is_open_elsewhere_leaves_the_earlier_report_whole(
+    studio, undrawn, monkeypatch
+):
+    def contents():
+        return {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+
+    def as_on_windows(source, target, rename=Path.rename):
+        if out / "tables" / "trials.csv" in (source, target):
+            raise PermissionError
+        return rename(source, target)
+
+    out = studio.folder / "out"
+    report(studio.fixations("A", [("", PATH)]), out)
+    before, other = contents(), studio.fixations("B", [("", PATH)])
+    monkeypatch.setattr(Path, "rename", as_on_windows)
+    with pytest.raises(GazerigError, match=r"trials\.csv.*Close"):
+        report(other, out)
+    assert contents() == before
 
 
 def test_output_replaces_only_its_own_earlier_files(studio, undrawn):

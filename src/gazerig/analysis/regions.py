@@ -20,6 +20,7 @@ from gazerig.sessions.eye_events import eye_events, one_eye
 from gazerig.sessions.session import Session
 from gazerig.sessions.stimulus_files import REMEDY
 
+MAX_NAMED = 5  # unknown stimuli that get a sentence each
 COLUMNS = [
     "session",
     "participant",
@@ -34,8 +35,11 @@ COLUMNS = [
 
 def measure_regions(
     sessions: Sequence[Session], table: Path, library: Library, method: Method | str = "default"
-) -> pd.DataFrame:
-    """A row per trial and region. A stimulus whose file is lost has none for its own regions."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row per trial and region, and warnings about the table's stimuli that no trial showed.
+
+    A stimulus whose file is lost has no rows for its own regions.
+    """
     regions = dict(iter(read_regions(table).groupby("stimulus")))
     rows: list[tuple[Any, ...]] = []
     shown: set[str] = set()
@@ -61,7 +65,15 @@ def measure_regions(
         typed = next(iter(regions))
         hint = REMEDY if shown & set(regions) else did_you_mean(typed, shown).strip()
         raise GazerigError(f'{table}: no trial has any of its stimuli, such as "{typed}". {hint}')
-    return pd.DataFrame(rows, columns=COLUMNS)
+    unknown = [typed for typed in regions if typed and typed not in shown]
+    warnings = [
+        f'{table.name}: no trial showed "{typed}", so its regions were not measured.'
+        + did_you_mean(typed, shown)
+        for typed in unknown[:MAX_NAMED]
+    ]
+    if rest := unknown[MAX_NAMED:]:
+        warnings.append(f"{table.name}: nor did any show {', '.join(rest)}.")
+    return pd.DataFrame(rows, columns=COLUMNS), warnings
 
 
 def _spellings(stimulus: str) -> set[str]:

@@ -1,5 +1,6 @@
 """The analyses and the quality report, from Python."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -49,9 +50,9 @@ def analyze(
     own = _models(recipe.models, recipe_folder) | _models(models or {}, Path())
     loaded, library = _load(sessions), _library(stimuli)
     with staged(Path(out), recipe.analysis) if out else nullcontext() as folder:
-        measures = measure_regions(loaded, Path(regions), library) if regions else None
+        measures, warnings = _regions(loaded, regions, library)
         study = gather(loaded, recipe, library)
-        page = _page(study, recipe, own, Workers(cores, scheduler))
+        page = _page(study, recipe, own, Workers(cores, scheduler)).with_warnings(warnings)
         if measures is not None:
             section = regions_section(measures, study.viewings[~study.viewings.held_out])
             page = replace(page, sections=[*page.sections[:-1], section, page.sections[-1]])
@@ -73,8 +74,8 @@ def report(
 
     loaded, library = _load(sessions), _library(stimuli)
     with staged(Path(out), "quality") as folder:
-        measures = measure_regions(loaded, Path(regions), library) if regions else None
-        page = write_reports(loaded, library, measures, folder, Workers(cores))
+        measures, warnings = _regions(loaded, regions, library)
+        page = write_reports(loaded, library, measures, warnings, folder, Workers(cores))
     return Results.of(page, out)
 
 
@@ -86,7 +87,16 @@ def region_measures(
     method: Method | str = "default",
 ) -> pd.DataFrame:
     """Dwell time, first entry and visits: a row for each trial and each of its regions."""
-    return measure_regions(_load(sessions), Path(regions), _library(stimuli), method)
+    measures, warnings = measure_regions(_load(sessions), Path(regions), _library(stimuli), method)
+    for warning in warnings:
+        logging.getLogger(__name__).warning(warning)
+    return measures
+
+
+def _regions(
+    sessions: list[Session], table: PathName | None, library: Library
+) -> tuple[pd.DataFrame | None, list[str]]:
+    return measure_regions(sessions, Path(table), library) if table else (None, [])
 
 
 def _page(
@@ -104,12 +114,12 @@ def _page(
 
 def _load(sessions: Sessions) -> list[Session]:
     given = [sessions] if isinstance(sessions, Session | str | PathLike) else list(sessions)
-    loaded = [
-        s for each in given for s in ([each] if isinstance(each, Session) else load_all(each))
-    ]
-    if not loaded:
+    if not given:
         raise GazerigError("No session was given. Name a session, or a folder of them.")
-    return list({session.path.resolve(): session for session in loaded}.values())
+    opened = {each.path.resolve(): each for each in given if isinstance(each, Session)}
+    # All in one call, which refuses a recording together with its own refit.
+    found = load_all(*(each.path if isinstance(each, Session) else each for each in given))
+    return [opened.get(session.path.resolve(), session) for session in found]
 
 
 def _library(stimuli: PathName | None) -> Library:

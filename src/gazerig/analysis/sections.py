@@ -8,7 +8,7 @@ import pandas as pd
 
 from gazerig.analysis.controls import FULL
 from gazerig.analysis.pages.page import Block, Note, Section, Table, Verdict
-from gazerig.analysis.pages.wording import count
+from gazerig.analysis.pages.wording import NO_VALUE, count
 from gazerig.analysis.recipe import Recipe
 from gazerig.analysis.stats.bootstrap import crossed_interval
 from gazerig.analysis.study import Study, reason_kind
@@ -103,7 +103,7 @@ def controls_section(intervals: pd.DataFrame, study: Study, unit: str, *more: Bl
 
 def _interval_text(row: Mapping[str, Any]) -> str:
     if math.isnan(row["mean"]):
-        return "\N{EN DASH}"
+        return NO_VALUE
     digits = 3 if abs(row["mean"]) < 1 else 2
     mean, low, high = (f"{row[name]:z.{digits}f}" for name in ("mean", "low", "high"))
     return mean if math.isnan(row["low"]) else f"{mean} ({low} to {high})"

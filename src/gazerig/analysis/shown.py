@@ -10,12 +10,14 @@ import pandas as pd
 
 from gazerig.core.arrays import Floats, Ints, Pixels
 from gazerig.core.errors import GazerigError
+from gazerig.core.scene import rgb_of
 from gazerig.sessions.layout import NONE
+from gazerig.sessions.quality import stimulus_span_s
 from gazerig.sessions.session import Session
 from gazerig.sessions.stimulus_files import StimulusFinder, stimulus_rect
 from gazerig.stimuli.clips import ClipInfo, RgbConverter, decoded_frames, probe_clip
 from gazerig.stimuli.files import is_clip
-from gazerig.stimuli.images import image_size, read_image
+from gazerig.stimuli.images import MID_GREY, image_size, read_image
 
 RECT = ["left_px", "top_px", "width_px", "height_px"]
 
@@ -28,6 +30,7 @@ class Stimulus:
     sha256: str
     size_px: tuple[int, int]
     clip: ClipInfo | None
+    background: tuple[int, int, int]  # what showed through a transparent image
 
     def picture(self, width_px: int, frame: int = 0) -> Pixels:
         """The image, or a frame of the clip, at a given width."""
@@ -35,7 +38,8 @@ class Stimulus:
         if self.clip is None:
             import cv2  # slow to import
 
-            small = cv2.resize(read_image(self.path), size_px, interpolation=cv2.INTER_AREA)
+            picture = read_image(self.path, self.background)
+            small = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
             return np.asarray(small, np.uint8)
         frames = decoded_frames(self.path)
         for _ in range(frame):
@@ -58,7 +62,7 @@ class Library:
 
     def __init__(self, folder: Path | None) -> None:
         self._finder = StimulusFinder(folder)
-        self._probed: dict[Path, tuple[Stimulus | None, str]] = {}
+        self._probed: dict[tuple[Path, str | None], tuple[Stimulus | None, str]] = {}
 
     def placed_trials(self, session: Session) -> pd.DataFrame:
         """The trials with their `file` or else its `problem`, their rectangles and their spans.
@@ -66,10 +70,8 @@ class Library:
         Where a trial does not say when its stimulus showed, it showed throughout; a clip with no
         flips recorded ended with its last frame.
         """
-        trials = session.trials.assign(
-            onset_s=session.trials.onset_s.fillna(session.trials.start_s),
-            offset_s=session.trials.offset_s.fillna(session.trials.end_s),
-        )
+        onset_s, offset_s = stimulus_span_s(session.trials)
+        trials = session.trials.assign(onset_s=onset_s, offset_s=offset_s)
         found = [self._find(session, trial) for trial in trials.itertuples()]
         rects, offsets_s = trials[RECT].to_numpy(copy=True), trials.offset_s.to_numpy(copy=True)
         for row, (trial, (file, _)) in enumerate(zip(trials.itertuples(), found, strict=True)):
@@ -90,15 +92,17 @@ class Library:
         file = self._finder.find(session, trial.stimulus, trial.stimulus_sha256)
         if file.path is None:
             return None, f"stimulus file {file.problem}"
-        if file.path not in self._probed:
+        color = session.info.settings.get("protocol", {}).get("background")
+        if (key := (file.path, color)) not in self._probed:
             try:
                 clip = probe_clip(file.path) if is_clip(file.path) else None
                 size_px = (clip.width_px, clip.height_px) if clip else image_size(file.path)
-                stimulus = Stimulus(file.path.absolute(), file.sha256, size_px, clip)
-                self._probed[file.path] = stimulus, ""
+                background = rgb_of(color) if color else MID_GREY
+                stimulus = Stimulus(file.path.absolute(), file.sha256, size_px, clip, background)
+                self._probed[key] = stimulus, ""
             except GazerigError:
-                self._probed[file.path] = None, "stimulus file damaged"
-        return self._probed[file.path]
+                self._probed[key] = None, "stimulus file damaged"
+        return self._probed[key]
 
 
 def shown_frames(session: Session, trials: pd.DataFrame) -> Iterator[Frames | None]:

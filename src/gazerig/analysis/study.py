@@ -14,7 +14,7 @@ from gazerig.analysis.recipe import Recipe
 from gazerig.analysis.shown import Library, Stimulus, in_stimulus_px, shown_frames
 from gazerig.core.errors import GazerigError, did_you_mean
 from gazerig.core.parallel import core_count
-from gazerig.sessions.eye_events import eye_events, one_eye
+from gazerig.sessions.eye_events import analysed_events
 from gazerig.sessions.quality import trial_quality
 from gazerig.sessions.session import Session
 from gazerig.sessions.stimulus_files import REMEDY
@@ -103,10 +103,8 @@ def _read_ahead(sessions: list[Session], recipe: Recipe) -> Generator[Future[_Ga
     """On threads, so that gaze is filtered while the stimuli are being probed."""
 
     def read(session: Session) -> _Gaze:
-        can_detect = session.samples.empty or session.screen.has_degrees
-        events = eye_events(session, recipe.events) if can_detect else session.table("events")
         faults = trial_quality(session, recipe.quality).reason
-        return _Gaze(faults, one_eye(session, events), session.samples.empty)
+        return _Gaze(faults, analysed_events(session, recipe.events), session.samples.empty)
 
     pool = ThreadPoolExecutor(min(core_count(), MAX_READERS))
     try:

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
+
+from gazerig.cli.report import Sessions
 
 
 def export(
-    sessions: Annotated[
-        list[Path], Argument(metavar="SESSION...", help="Sessions, or folders of them.")
-    ],
+    sessions: Sessions,
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
     format: Annotated[str, Option(metavar="csv|bids", help="What to write.")] = "csv",
     dates: Annotated[bool, Option("--dates", help="Include when sessions were recorded.")] = False,

@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
+from gazerig.cli.report import Sessions
 from gazerig.core.errors import GazerigError
 
 
 def refit(
-    sessions: Annotated[
-        list[Path], Argument(metavar="SESSION...", help="Sessions, or folders of them.")
-    ],
+    sessions: Sessions,
     method: Annotated[
         str | None, Option(metavar="affine_spline|polynomial", help="Another fit.")
     ] = None,

@@ -9,7 +9,9 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from gazerig.analysis import Results
 
-Sessions = Annotated[list[Path], Argument(metavar="SESSION...", help="Sessions, or their folders.")]
+Sessions = Annotated[
+    list[Path], Argument(metavar="SESSION...", help="Sessions, or folders of them.")
+]
 Out = Annotated[Path, Option(metavar="DIR", help="Where to put report.html and its files.")]
 Stimuli = Annotated[Path | None, Option(metavar="DIR", help="Where the stimuli are, if moved.")]
 Regions = Annotated[Path | None, Option(metavar="TABLE", help="Regions of interest to measure.")]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -78,7 +77,7 @@ def saliency(
     if out.suffix.lower() in HDF5_SUFFIXES:
         from gazerig.saliency.hdf5 import write_hdf5
 
-        with _drafts(targets) as drafts, progress_bar("Saliency", frame_count) as advance:
+        with _drafts(targets, out) as drafts, progress_bar("Saliency", frame_count) as advance:
             maps = many_maps(paths, chosen, cores, advance)
             write_hdf5(drafts[0], zip(stimuli, maps, strict=True), scanpath)
     else:
@@ -87,7 +86,7 @@ def saliency(
 
         processes, threads = share_cores(paths, chosen, cores)
         draw = partial(write_overlay, model=chosen, scanpath=scanpath, threads=threads)
-        with _drafts(targets) as drafts, progress_bar("Saliency", 2 * frame_count) as advance:
+        with _drafts(targets, out) as drafts, progress_bar("Saliency", 2 * frame_count) as advance:
             list(parallel_map(draw, list(zip(paths, drafts, strict=True)), processes, advance))
     typer.echo(f"Wrote {out}. Stimuli: {len(paths)}. Frames: {frame_count}.")
 
@@ -156,12 +155,13 @@ def _frame_count(path: Path) -> int:
 
 
 @contextmanager
-def _drafts(targets: list[Path]) -> Iterator[list[Path]]:
+def _drafts(targets: list[Path], out: Path) -> Iterator[list[Path]]:
     """Files to write, which take the targets' places once all are whole."""
-    beside = next(folder for folder in targets[0].absolute().parents if folder.exists())
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=beside) as folder:
-        drafts = [Path(folder, f"{n}{target.suffix}") for n, target in enumerate(targets)]
+    from gazerig.core.staging import staging
+
+    base = out.parent if targets == [out] else out
+    with staging(base) as folder:
+        drafts = [folder / target.relative_to(base) for target in targets]
+        for draft in drafts:
+            draft.parent.mkdir(parents=True, exist_ok=True)
         yield drafts
-        for draft, target in zip(drafts, targets, strict=True):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(target)

@@ -32,6 +32,8 @@ def name_stimuli(inputs: Sequence[Path]) -> dict[str, Path]:
         if not found:
             raise GazerigError(f"{given} holds no images or clips. Check the path.")
         paths += found
+    if len({given.absolute().drive.casefold() for given in inputs}) > 1:
+        raise GazerigError("The inputs are on different drives. Give those of one at a time.")
     root = os.path.commonpath([os.path.abspath(p if p.is_dir() else p.parent) for p in inputs])  # noqa: PTH100
     return {Path(os.path.relpath(path, root)).as_posix(): path for path in paths}
 

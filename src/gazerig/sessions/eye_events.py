@@ -35,6 +35,12 @@ def eye_events(session: "Session", method: Method | str = "default") -> pd.DataF
     return events.sort_values("trial", kind="stable", ignore_index=True)
 
 
+def analysed_events(session: "Session", method: Method | str = "default") -> pd.DataFrame:
+    """The events of `one_eye`; the stored ones where, for want of degrees, none can be found."""
+    can_detect = session.samples.empty or session.screen.has_degrees
+    return one_eye(session, eye_events(session, method) if can_detect else session.table("events"))
+
+
 def one_eye(session: "Session", table: pd.DataFrame) -> pd.DataFrame:
     """The rows of a session's samples or events that belong to the eye to analyse.
 

@@ -96,7 +96,7 @@ def session_quality(session: Session, limits: TraceLimits = DEFAULT_LIMITS) -> p
     """One row, to be stacked with other sessions'. Excluded trials count in its measures."""
     trials, calibrations = trial_quality(session, limits), session.calibrations
     in_use = calibrations[calibrations.calibration.isin(trials.calibration)]
-    onset_s, offset_s = _stimulus_span_s(session.trials)
+    onset_s, offset_s = stimulus_span_s(session.trials)
     row = {
         "participant": session.info.participant,
         "simulated": session.info.simulated,
@@ -128,7 +128,7 @@ def _reasons(trial: Any, has_gaze: bool, fit_failed: bool, limits: TraceLimits) 
     return reasons + [f"trace quality: {problem}" for problem in problems]
 
 
-def _stimulus_span_s(trials: pd.DataFrame) -> tuple[Floats, Floats]:
+def stimulus_span_s(trials: pd.DataFrame) -> tuple[Floats, Floats]:
     """When each stimulus showed; failing that, when its trial ran."""
     onset_s, offset_s = trials.onset_s.fillna(trials.start_s), trials.offset_s.fillna(trials.end_s)
     return onset_s.to_numpy(), offset_s.to_numpy()
@@ -142,7 +142,7 @@ def _trial_measures(session: Session) -> list[dict[str, Any]]:
     )
     eye_codes, rows_of = samples.eye.cat.codes.to_numpy(), samples.groupby("trial").indices
     measures = []
-    spans = zip(session.trials.trial, *_stimulus_span_s(session.trials), strict=True)
+    spans = zip(session.trials.trial, *stimulus_span_s(session.trials), strict=True)
     for trial, onset_s, offset_s in spans:
         rows = rows_of.get(trial, np.empty(0, int))
         period_s = sample_period_s(time_s[rows])

@@ -1,6 +1,7 @@
 """Finding the file that a trial showed, even after it has moved, and where it was on the screen."""
 
 import math
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -34,7 +35,8 @@ class StimulusFinder:
         """The file of a trial's `stimulus` and `stimulus_sha256`; with no hash, by its name."""
         stored = session.info.stimulus_folder
         folders = [*self._folders, *([session.path / stored] if stored else [])]
-        named = [folder / name for folder in folders if (folder / name).is_file()]
+        # Path.is_file raises on an overlong name, such as the text of a reading trial.
+        named = list(filter(os.path.isfile, (folder / name for folder in folders)))
         typed = PurePosixPath(name.replace("\\", "/")).name
         namesakes = self._by_name.get(typed.casefold(), [])
         if sha256 or len(namesakes) == 1:

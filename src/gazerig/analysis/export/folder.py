@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from gazerig.analysis.export.bids import write_bids
 from gazerig.analysis.export.csv_files import write_csv
 from gazerig.analysis.export.public import ExportOptions, PublicSession
 from gazerig.core.errors import GazerigError
+from gazerig.core.staging import staging
 from gazerig.sessions.session import Session
 
 
@@ -24,9 +24,6 @@ def export(
     ordered = sorted(sessions, key=lambda session: session.info.started)
     public = [PublicSession(Session(each.path, each.info), options) for each in ordered]
     write = write_bids if options.format == "bids" else write_csv
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=out) as partial:
-        warnings = write(public, Path(partial))
-        for entry in list(Path(partial).iterdir()):
-            entry.rename(out / entry.name)
+    with staging(out) as folder:
+        warnings = write(public, folder)
     return list(dict.fromkeys(warnings))

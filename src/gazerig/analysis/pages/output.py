@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from gazerig.analysis.export.writing import write_comma_separated, write_json
 from gazerig.analysis.pages import drawing, wording
 from gazerig.analysis.pages.page import PAPER, Page, Plot, Table, Verdict
 from gazerig.core.errors import GazerigError
+from gazerig.core.staging import files_below, staging
 
 REPORT, SUMMARY = "report.html", "summary.json"
 OPEN_ROWS = 12  # of a long table, whose other rows are folded away
@@ -52,26 +52,12 @@ def staged(out: Path, kind: str) -> Iterator[Path]:
         raise GazerigError(f"{out} is a file. Give --out a folder.")
     earlier = _earlier_files(out, kind)
     _refuse_to_replace(out, {REPORT, SUMMARY} - earlier)
-    existed = out.exists()
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as name:
-            folder = Path(name)
-            yield folder
-            files = sorted(
-                p.relative_to(folder).as_posix() for p in folder.rglob("*.*") if p.is_file()
-            )
-            _refuse_to_replace(out, set(files) - earlier)
-            summary = json.loads((folder / SUMMARY).read_text(encoding="utf-8"))
-            write_json({"analysis": kind, **summary, "files": files}, folder / SUMMARY)
-            for file in files:
-                (out / file).parent.mkdir(parents=True, exist_ok=True)
-                (folder / file).replace(out / file)
-            for file in earlier - set(files):
-                (out / file).unlink()
-    finally:
-        if not existed and not any(out.iterdir()):
-            out.rmdir()
+    with staging(out, obsolete=earlier) as folder:
+        yield folder
+        files = files_below(folder)
+        _refuse_to_replace(out, set(files) - earlier)
+        summary = json.loads((folder / SUMMARY).read_text(encoding="utf-8"))
+        write_json({"analysis": kind, **summary, "files": files}, folder / SUMMARY)
 
 
 def _earlier_files(out: Path, kind: str) -> set[str]:
@@ -80,7 +66,7 @@ def _earlier_files(out: Path, kind: str) -> set[str]:
         listed = set(summary["files"] if summary["analysis"] == kind else ())
     except (OSError, ValueError, LookupError, TypeError):
         return set()
-    return listed & {path.relative_to(out).as_posix() for path in out.rglob("*")}
+    return listed & set(files_below(out))
 
 
 def _refuse_to_replace(out: Path, files: set[str]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -80,6 +80,11 @@ class Page:
     summary: Mapping[str, Any]
     simulated: bool
     verdict: Verdict
+
+    def with_warnings(self, warnings: Sequence[str]) -> Page:
+        """They follow the verdict's reasons, at the top of the page and in the terminal."""
+        reasons = [*self.verdict.reasons, *warnings]
+        return replace(self, verdict=replace(self.verdict, reasons=reasons))
 
     @property
     def blocks(self) -> Iterator[Block]:

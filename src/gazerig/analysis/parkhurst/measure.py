@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from gazerig.analysis import controls
 from gazerig.analysis.controls import FULL, Models
 from gazerig.analysis.parkhurst.fixations import candidates
 from gazerig.analysis.recipe import ParkhurstRecipe
+from gazerig.analysis.shown import Stimulus
 from gazerig.analysis.study import Study, refuse_empty
 from gazerig.analysis.work import Workers
 from gazerig.core.arrays import Floats
@@ -33,9 +33,9 @@ class Measured:
 
 def measure(study: Study, recipe: ParkhurstRecipe, models: Models, workers: Workers) -> Measured:
     files, every = study.files, candidates(study, recipe)
-    paths = [file.path for file in files.values()]
+    images = list(files.values())
     job = partial(image_maps, settings=recipe.saliency, models=models)
-    computed = workers.map(job, paths, [IMAGE_COST_FRAMES] * len(paths), "Mapping images")
+    computed = workers.map(job, images, [IMAGE_COST_FRAMES] * len(images), "Mapping images")
     maps = {
         name: each for name, each in zip(files, computed, strict=True) if each.values[0, 0].any()
     }
@@ -61,10 +61,12 @@ def measure(study: Study, recipe: ParkhurstRecipe, models: Models, workers: Work
     return Measured(kept, scores, every.reason, maps, names)
 
 
-def image_maps(path: Path, settings: ModelSettings, models: Models) -> StimulusMaps:
+def image_maps(file: Stimulus, settings: ModelSettings, models: Models) -> StimulusMaps:
     """The full map, each channel's, and a lab's own on the same cells: each stretched to 0..100."""
-    ours = stimulus_maps(path, settings)
-    others = [controls.on_grid(stimulus_maps(path, m).values[:, :1], ours) for m in models.values()]
+    ours, *own = (
+        stimulus_maps(file.path, m, file.background) for m in (settings, *models.values())
+    )
+    others = [controls.on_grid(each.values[:, :1], ours) for each in own]
     stack = np.concatenate([each.values for each in (ours, *others)], axis=1)
     stack = stack - stack.min(axis=(2, 3), keepdims=True)
     peaks = stack.max(axis=(2, 3), keepdims=True)

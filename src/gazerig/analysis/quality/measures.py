@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gazerig.core.arrays import Bools
-from gazerig.gaze.quality import bcea_deg2, rms_s2s_deg, std_deg
-from gazerig.sessions.eye_events import eye_events, one_eye
+from gazerig.sessions.eye_events import analysed_events, one_eye
 from gazerig.sessions.layout import NONE
-from gazerig.sessions.quality import calibration_quality, session_quality, trial_quality
+from gazerig.sessions.quality import PRECISION, calibration_quality, session_quality, trial_quality
 from gazerig.sessions.session import Session
 
 MAX_FIXATIONS = 1000  # evenly spaced, for a median
@@ -42,8 +41,7 @@ def measure_quality(session: Session) -> Quality:
         if len(flips) and is_locked
         else np.nan,
     )
-    can_detect = session.samples.empty or session.screen.has_degrees
-    events = one_eye(session, eye_events(session) if can_detect else session.table("events"))
+    events = analysed_events(session)
     overall = session_quality(session).to_dict("records")[0] | {
         "drift_deg": trials.drift_deg.median(),
         "missed": trials.missed.sum(min_count=1),
@@ -55,7 +53,6 @@ def measure_quality(session: Session) -> Quality:
 
 def _fixation_precision(session: Session, events: pd.DataFrame) -> dict[str, float]:
     """Medians over fixations, since STD and BCEA mean nothing over a whole trial."""
-    measures = {"rms_s2s_deg": rms_s2s_deg, "std_deg": std_deg, "bcea_deg2": bcea_deg2}
     rows = []
     if len(session.samples) and session.screen.has_degrees:
         samples, fixations = one_eye(session, session.samples), events[events.kind == "fixation"]
@@ -65,8 +62,8 @@ def _fixation_precision(session: Session, events: pd.DataFrame) -> dict[str, flo
         gaze_px = samples[["x_px", "y_px"]].to_numpy()
         for first, stop in samples.time_s.to_numpy().searchsorted(spans_s):
             gaze_deg = session.screen.to_deg(*gaze_px[first:stop].T)
-            rows.append([measure(*gaze_deg) for measure in measures.values()])
-    medians = pd.DataFrame(rows, columns=list(measures), dtype=float).median()
+            rows.append([measure(*gaze_deg) for measure in PRECISION.values()])
+    medians = pd.DataFrame(rows, columns=list(PRECISION), dtype=float).median()
     return dict(medians.add_prefix("fixation_"))
 
 

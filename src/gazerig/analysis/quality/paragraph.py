@@ -42,8 +42,10 @@ def _tracking(quality: Quality) -> Iterator[str]:
         return
     name = " ".join(_TRACKERS.get(word, word) for word in info.tracker.split())
     yield f"Gaze was recorded at {rate_hz:.0f} Hz{f' ({name})' * bool(name)}."
-    if info.sample_times == "estimated":
+    if info.sample_times == "estimated" and info.source in ("live", "mock"):
         yield "The tracker sends no times, so each sample's was estimated from its arrival."
+    elif info.sample_times == "estimated":
+        yield "The samples' times were computed from that rate."
 
 
 def _calibration(quality: Quality) -> Iterator[str]:

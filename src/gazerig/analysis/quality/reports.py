@@ -25,6 +25,7 @@ class _Job:
     session: Session
     placed: pd.DataFrame
     regions: pd.DataFrame | None
+    warnings: list[str]
     folder: Path
 
 
@@ -32,16 +33,18 @@ def write_reports(
     sessions: list[Session],
     library: Library,
     regions: pd.DataFrame | None,
+    warnings: list[str],
     folder: Path,
     workers: Workers,
 ) -> Page:
-    """Return the page that is `folder`'s own report."""
+    """Return the page that is `folder`'s own report, which carries the `warnings`."""
     jobs = [
         _Job(
             name,
             replace(session),
             library.placed_trials(replace(session)),
             None if regions is None else regions[regions.session == name],
+            warnings if len(sessions) == 1 else [],
             folder if len(sessions) == 1 else folder / "sessions" / name,
         )
         for name, session in session_names(sessions).items()
@@ -50,7 +53,7 @@ def write_reports(
     pages = workers.map(_write_session, jobs, costs, "Reporting on sessions")
     if len(pages) == 1:
         return pages[0]
-    overview = _overview(jobs, pages, regions)
+    overview = _overview(jobs, pages, regions).with_warnings(warnings)
     write_page(overview, folder)
     return overview
 
@@ -58,6 +61,7 @@ def write_reports(
 def _write_session(job: _Job) -> Page:
     """The page comes back with only its tables. Its session's samples are let go."""
     page = session_page(job.name, replace(job.session), job.placed, job.regions)
+    page = page.with_warnings(job.warnings)
     write_page(page, job.folder, formats=["png"])
     tables = [block for block in page.blocks if isinstance(block, Table)]
     return replace(page, sections=[Section(page.title, tables)])
