@@ -27,7 +27,7 @@ from gazerig.sessions.store import write_session
 CHECKOUT = Path(__file__).parents[1]
 RIG = Path(os.environ.get("GAZERIG_SHARED", CHECKOUT.parent / "shared")).resolve() / "rig"
 FRAMES = 450
-PHASES = ("no console", "console open", "frozen for 5 s", "killed, attached again", "no console")
+PHASES = ("console open", "frozen for 5 s", "killed, attached again", "no console", "no console")
 MYSELF = [sys.executable, __file__]
 PROTOCOL = f"""
 paradigm = "itti2005"
@@ -97,16 +97,15 @@ def operate(lab: Path) -> None:
     try:
         wait_for(lambda: any(lab.glob(f"live/*/{folders.JOURNALS}/*.journal")))
         run = LiveRun(next(lab.glob("live/*")))
-        wait_for(lambda: reached(2, -1))
         open_console()
-        wait_for(lambda: reached(3, 100))
+        wait_for(lambda: reached(2, 100))
         consoles[0].send_signal(signal.SIGSTOP)
         time.sleep(5)
         consoles[0].send_signal(signal.SIGCONT)
-        wait_for(lambda: reached(4, 60))
+        wait_for(lambda: reached(3, 60))
         consoles[0].kill()
         open_console()
-        wait_for(lambda: reached(5, -1))
+        wait_for(lambda: reached(4, -1))
         consoles[1].kill()
         runner.wait()
     finally:
@@ -130,10 +129,13 @@ def measure_live(lab: Path) -> None:
         missed = (np.diff(retraces) - 1).sum()
         print(f"{phase:24}{FRAMES - len(set(numbers)):12}{missed:17}{lost:14}")
 
-    first = np.loadtxt(lab / "console0.txt")
-    second = (lab / "console1.txt").read_text("ascii").splitlines()
-    trial = session.trials.iloc[1]
-    steady = (first[:, 0] > max(first[0, 0] + 1, trial.onset_s)) & (first[:, 0] < trial.offset_s)
+    first = np.loadtxt(lab / "console0.txt").reshape(-1, 3)
+    second = [line for log in lab.glob("console1.txt") for line in log.read_bytes().splitlines()]
+    trial = session.trials.iloc[0]
+    steady = (first[:, 0] > trial.onset_s) & (first[:, 0] < trial.offset_s)
+    if steady.sum() < 2:
+        print("The console drew nothing in its trial. Run this on a quiet machine.")
+        return
     drawn_s, newest_s, cpu_s = first[steady].T
     ages = {"as drawn": drawn_s - newest_s, "when replaced": drawn_s[1:] - newest_s[:-1]}
     for when, age_s in ages.items():
