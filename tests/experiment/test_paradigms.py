@@ -27,6 +27,7 @@ def items(session, trial=1):
         ("yield Cross()", "Yield a Scene"),
         ("yield from show(Cross(), 1)", "line 3: A helper was given"),
         ("yield BLANK\n1 / 0", "own.py, line 4: ZeroDivisionError"),
+        ("yield BLANK\nraise SystemExit(0)", "own.py, line 4: SystemExit"),
         ("yield Scene(Dot(color='gren'))", 'Did you mean "green"'),
         ("yield Scene(marker=138)", "up to 127"),
         ("yield Scene(Text(trial['word']))", 'no variable "word"'),
@@ -160,3 +161,32 @@ def test_a_fixation_gate_times_out(lab):
     session = lab.run(paradigm)
     assert np.array_equal(session.trials[["opened", "opened_away"]], [[True, False]])
     assert texts(session, "warning") == []
+
+
+def test_numpys_numbers_and_arrays_serve_as_plain_ones(lab):
+    session = lab.run(
+        """
+        import numpy as np
+        yield from show(Scene(Dot(np.array([10, 20])), marker=np.int64(3)), np.int64(1))
+        yield Scene(Dot(np.array([30, 40])), marker=4.0)
+        for n in (1, 2):
+            yield Scene(PsychoPy("ElementArrayStim", {"oris": np.full(2, n)}))
+        """,
+        rig={"trigger": {"kind": "serial", "port": "unused", "until": "next"}},
+    )
+    assert session.info.outcome == "completed", session.info.reason
+    assert session.table("triggers")["value"].tolist() == [3, 4]
+    shown = [scene[0] for scene in items(session)["items"]]
+    assert [item["at_px"] for item in shown[-4:-2]] == [[10, 20], [30, 40]]
+    assert [item["arguments"]["oris"] for item in shown[-2:]] == [[1, 1], [2, 2]]
+
+
+def test_a_picture_cannot_be_shown_while_it_is_being_prepared(lab):
+    lab.images()
+    session = lab.run("yield from trial.prepare(trial.stimulus, scene=Scene(trial.stimulus))")
+    assert "is not ready to be shown" in session.info.reason
+
+
+def test_trials_are_announced_whatever_their_variables_are_called(lab):
+    lab.run("yield BLANK", protocol={"conditions": {"start": ["left"]}})
+    assert lab.said[-1] == "Trial 1 of 1"

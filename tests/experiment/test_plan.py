@@ -45,6 +45,13 @@ def test_participants_are_counterbalanced_by_their_number():
     assert lists == [{"A"}, {"B"}, {"A"}]
 
 
+def test_practice_is_not_a_group_of_its_own():
+    practice = [Stimulus(f"p{value}", None, "practice", {"list": value}) for value in ("", "B")]
+    for column, seen in (("list", [["p"], ["p", "pB"]] * 2), ("class", [["p", "pB"]] * 4)):
+        plans = [plan(f"s{n}", 0, practice + STIMULI, group_by=column) for n in (1, 2, 3, 4)]
+        assert [[t.stimulus for t in trials if t.is_practice] for trials in plans] == seen
+
+
 @pytest.mark.parametrize("size", range(2, 8))
 def test_each_block_follows_each_other_equally_often(size):
     rows = [williams_row(size, row) for row in range(2 * size)]

@@ -1,5 +1,6 @@
 """The `gazerig` command."""
 
+import io
 import sys
 
 import typer
@@ -50,6 +51,8 @@ def _group() -> None:
 
 def main() -> None:
     """Run a command. What the user can mend is printed as a message, with exit status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="gazerig")
     except GazerigError as error:

@@ -9,7 +9,7 @@ import numpy as np
 from gazerig.core.arrays import Floats, Ints
 
 _BLOCK_S = 1.0  # holds at least one prompt observation
-_PIECE_S = 60.0  # two crystals stay in step to microseconds for this long
+IN_STEP_S = 60.0  # two crystals stay in step to microseconds for this long
 
 
 @dataclass
@@ -54,7 +54,7 @@ def fit_clock(
     lateness_s = observed_s - observed_s[0] - elapsed * period_s
     per_block = max(1, min(round(_BLOCK_S / period_s), len(counts) // 4))
     chosen = promptest(lateness_s, per_block)
-    pieces = max(1, min(round(elapsed[-1] * period_s / _PIECE_S), len(chosen) // 8))
+    pieces = max(1, min(round(elapsed[-1] * period_s / IN_STEP_S), len(chosen) // 8))
     knots = np.quantile(elapsed, np.linspace(0, 1, pieces + 1))
     knots[[0, -1]] += -1, 1
     if elapsed[-1] * period_s < steady_s:

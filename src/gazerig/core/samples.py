@@ -4,6 +4,10 @@ from enum import IntEnum
 
 import numpy as np
 
+from gazerig.core.arrays import Bools, Records
+
+_LONGEST_BLINK_S = 0.5
+
 
 class Missing(IntEnum):
     """Why a sample has no position."""
@@ -13,6 +17,11 @@ class Missing(IntEnum):
     TRACK_LOST = 2
     LINK_LOST = 3
     UNCALIBRATED = 4
+
+
+def why_unseen(unseen_s: float) -> Missing:
+    """A tracker says only that it finds no pupil. That is a blink for as long as it is brief."""
+    return Missing.BLINK if unseen_s <= _LONGEST_BLINK_S else Missing.TRACK_LOST
 
 
 class Eye(IntEnum):
@@ -51,3 +60,10 @@ SAMPLE = np.dtype(
 
 # Where a simulated observer really looked.
 TRUE_GAZE = np.dtype([("time_s", "<f8"), ("x_px", "<f8"), ("y_px", "<f8")])
+
+
+def is_corrupt(samples: Records) -> Bools:
+    """Which samples came damaged, or were found to be by the next."""
+    corrupt: Bools = samples["missing"] == Missing.LINK_LOST
+    corrupt[:-1] |= samples["voids_previous"][1:]
+    return corrupt

@@ -34,12 +34,21 @@ def rgb_of(color: str) -> tuple[int, int, int]:
     return red, green, blue
 
 
+class _Placed:
+    def __post_init__(self) -> None:
+        """A point may be given as a list or an array."""
+        for name, value in vars(self).items():
+            if name.endswith("_px") and not isinstance(value, tuple | None):
+                object.__setattr__(self, name, tuple(map(float, value)))
+
+
 @dataclass(frozen=True)
-class _Coloured:
+class _Coloured(_Placed):
     _: KW_ONLY
     color: str = "white"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         rgb_of(self.color)  # so that a mock run, which draws nothing, finds a misspelling
 
 
@@ -85,7 +94,7 @@ class Text(_Coloured):
 
 
 @dataclass(frozen=True)
-class PsychoPy:
+class PsychoPy(_Placed):
     """Any class of `psychopy.visual`, with its arguments. Its lengths are pixels."""
 
     name: str
@@ -161,7 +170,7 @@ class Scene:
             items=(*items, *more),
             frame=frame,
             label=label,
-            marker=marker,
+            marker=None if marker is None else int(marker),
             asked_s=asked_s,
             follows_gaze=follows_gaze,
             look_at_px=look_at_px,
@@ -175,6 +184,13 @@ class Scene:
     def plus(self, *items: Item) -> Self:
         """A copy with more items in front."""
         return replace(self, items=Scene(*items, items=self.items).items)
+
+    def differs_from(self, other: "Scene") -> bool:
+        """Whether by more than a clip's frame."""
+        try:
+            return self is not other and vars(self) != vars(other) | {"frame": self.frame}
+        except ValueError:  # PsychoPy's arguments hold another array
+            return True
 
     @property
     def pictures(self) -> list[Picture]:

@@ -15,6 +15,17 @@ import psutil
 from gazerig.core.errors import GazerigError
 
 SPAWN = multiprocessing.get_context("spawn")
+# Those that this system has, each with how a run says that it was stopped.
+STOPPING_SIGNALS = {
+    getattr(signal, name): how
+    for name, how in (
+        ("SIGINT", "with Ctrl-C"),
+        ("SIGBREAK", "with Ctrl-Break"),
+        ("SIGTERM", "by SIGTERM"),
+        ("SIGHUP", "by a hang-up"),
+    )
+    if hasattr(signal, name)
+}
 _START_TIMEOUT_S = 180.0
 _STOP_TIMEOUT_S = 2.0
 
@@ -80,15 +91,16 @@ class Worker:
 
 def yield_to_others(niceness: int) -> None:
     """Lower this process's priority, so that it never keeps a core from the display."""
-    is_windows = sys.platform == "win32"
-    process = psutil.Process()
-    process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if is_windows else process.nice() + niceness)
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(niceness)
 
 
 def _run(serve: Callable[..., None], inbox: Connection, outbox: Connection, *more: object) -> None:
     # A terminal signals every process; the runner ends its workers itself, in order.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in STOPPING_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         serve(inbox, outbox, *more)

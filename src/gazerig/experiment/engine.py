@@ -43,6 +43,7 @@ class Engine:
         self.escape_stops = True  # but in a tracker's set-up it is the tracker's key
         self._rig, self._saliency = rig, rig.saliency
         self._prepared: dict[Item, int] = {}  # pictures, each with the frame that it has reached
+        self._preparing: list[Picture] = []
         self._scene: Scene | None = None
         self._tick: Tick | None = None
         self._retrace: int | None = None
@@ -64,8 +65,10 @@ class Engine:
     def prepare(self, items: Sequence[Item]) -> None:
         """As `Display.prepare`. A clip that is prepared again starts again."""
         if not items:
-            self._prepared.clear()
-        self._prepared |= {item: 0 for item in items if isinstance(item, Picture)}
+            self._prepared, self._preparing = {}, []
+        for picture in (item for item in items if isinstance(item, Picture)):
+            self._prepared.pop(picture, None)
+            self._preparing.append(picture)
         self._rig.display.prepare(items)
 
     def run(self, paradigm: Steps[None]) -> None:
@@ -85,10 +88,10 @@ class Engine:
     def _present(self, scene: Scene) -> Tick:
         self._check_pictures(scene)
         flip = self._rig.display.show(scene)
+        while flip.ready and self._preparing:
+            self._prepared[self._preparing.pop()] = 0
         previous, self._scene = self._scene, scene
-        is_new = previous is None or (
-            scene is not previous and vars(scene) != vars(previous) | {"frame": scene.frame}
-        )
+        is_new = previous is None or scene.differs_from(previous)
         marker = None if previous and previous.marker == scene.marker else scene.marker
         for listener in self._rig.listeners:
             listener(Shown(scene, flip, is_new, marker, self.recorder.trial, self._map))

@@ -92,7 +92,7 @@ def blaming(path: Path | None) -> Iterator[None]:
         yield
     except SyntaxError as error:
         raise GazerigError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # PsychoPy's scripts often end by exiting
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         if not lines:

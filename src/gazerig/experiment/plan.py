@@ -35,14 +35,15 @@ def plan_trials(
     """Every trial of a session, in order. The same arguments give the same plan."""
     order, rng = protocol.order, np.random.default_rng(seed)
     rows = _crossed(stimuli, protocol)
-    if order.group_by:
-        groups = _split(rows, order.group_by)
-        rows = groups[(_number_in(participant) - 1) % len(groups)]
     is_practice = [row.stimulus_class.casefold() == order.practice_class.casefold() for row in rows]
     practice = list(itertools.compress(rows, is_practice))
     rows = [row for row, skip in zip(rows, is_practice, strict=True) if not skip]
     if not rows:
         raise GazerigError("There are no trials but practice. Add stimuli or conditions.")
+    if column := order.group_by:
+        others = _split(rows, column)
+        rows = others.pop(list(others)[(_number_in(participant) - 1) % len(others)])
+        practice = [row for row in practice if _columns(row).get(column) not in others]
     practice += itertools.islice(itertools.cycle(_shuffled(rows, rng)), order.practice_trials)
     plan = list(practice)
     for number, block in enumerate(_blocks(rows, order, participant, rng), 1):
@@ -71,7 +72,7 @@ def _crossed(stimuli: Sequence[Stimulus], protocol: Protocol) -> list[PlannedTri
 def _blocks(
     rows: list[PlannedTrial], order: Order, participant: str, rng: np.random.Generator
 ) -> list[list[PlannedTrial]]:
-    blocks = _split(rows, order.block_by) if order.block_by else [rows]
+    blocks = list(_split(rows, order.block_by).values()) if order.block_by else [rows]
     if order.blocks == "counterbalanced" and len(blocks) > 1:
         return [blocks[i] for i in williams_row(len(blocks), _number_in(participant) - 1)]
     return _shuffled(blocks, rng) if order.blocks == "shuffled" else blocks
@@ -89,15 +90,19 @@ def williams_row(size: int, row: int) -> list[int]:
     return order[::-1] if size % 2 and row // size % 2 else order
 
 
-def _split(rows: list[PlannedTrial], column: str) -> list[list[PlannedTrial]]:
+def _columns(row: PlannedTrial) -> dict[str, Value]:
+    return {"class": row.stimulus_class} | row.variables
+
+
+def _split(rows: list[PlannedTrial], column: str) -> dict[Value, list[PlannedTrial]]:
     parts: dict[Value, list[PlannedTrial]] = {}
     for row in rows:
-        known = {"class": row.stimulus_class} | row.variables
+        known = _columns(row)
         if column not in known:
             hint = did_you_mean(column, known) or f" There are: {', '.join(known)}."
             raise GazerigError(f'The order goes by "{column}", which is not a column.{hint}')
         parts.setdefault(known[column], []).append(row)
-    return list(parts.values())
+    return parts
 
 
 def _shuffled(items: Sequence[T], rng: np.random.Generator) -> list[T]:

@@ -13,7 +13,10 @@ REMEDY = (
 
 @contextlib.contextmanager
 def real_time(level: int = 1) -> Iterator[bool]:
-    """Raise this thread and those that it starts, and tell whether that was granted."""
+    """Raise this thread (on Linux, also those that it starts), and tell whether that was granted.
+
+    On other systems the first call loads PsychoPy, which takes seconds.
+    """
     with contextlib.ExitStack() as restore:
         try:
             if sys.platform == "linux":
@@ -25,6 +28,6 @@ def real_time(level: int = 1) -> Iterator[bool]:
 
                 granted = bool(rush(True))
                 restore.callback(rush, False)
-        except PermissionError:
+        except OSError:
             granted = False
         yield granted

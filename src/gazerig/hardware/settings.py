@@ -22,9 +22,8 @@ class IscanSettings(Settings):
     baud: int = Field(default=115_200, ge=1200)
     format: Literal["binary", "ascii"] = "binary"
     rate_hz: float = Field(ge=30, le=2000)
-    channels: tuple[str, ...] = Field(
-        default=("x", "y", "pupil"), max_length=12
-    )  # others are ignored
+    # Channels of other names are ignored.
+    channels: tuple[str, ...] = Field(default=("x", "y", "pupil"), max_length=12)
     unsigned: tuple[str, ...] = ()  # binary channels that can pass 3276.7
     eye: Literal["left", "right", "unknown"] = "unknown"  # the one that the camera is on
     listen_only: bool = False
@@ -84,9 +83,7 @@ class SoundSettings(Settings):
 class ObserverSettings(Settings):
     """A simulated participant."""
 
-    saliency_pull: float = Field(
-        default=0.6, ge=0, le=1
-    )  # the share of saccades that saliency directs
+    saliency_pull: float = Field(default=0.6, ge=0, le=1)  # the share of saccades that it directs
     latency_s: PositiveFloat = 0.2
     fixation_s: PositiveFloat = 0.3
     blinks_per_min: NonNegativeFloat = 12.0

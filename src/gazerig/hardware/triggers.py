@@ -16,7 +16,7 @@ from gazerig.sessions.layout import NONE
 from gazerig.sessions.records import Recorder
 
 _WRITE_TIMEOUT_S = 0.1
-_POLL_GRAIN_S = 0.002  # a wait on a pipe may run over by up to this
+_POLL_S = 0.0005  # on Windows a wait on a pipe may run 16 ms over; a sleep does not
 
 
 class Level(NamedTuple):
@@ -73,8 +73,9 @@ class Trigger:
         return []
 
     def _record(self, written: list[Level]) -> None:
-        for level in written if self._recorder else ():
-            assert self._recorder
+        if self._recorder is None:
+            return
+        for level in written:
             self._recorder.row("triggers", **level._asdict())
             if level.problem and not self._has_warned:
                 self._has_warned = True
@@ -122,8 +123,9 @@ def _serve(inbox: Connection, outbox: Connection, settings: TriggerSettings, clo
             while True:
                 if active and settings.until == "pulse":
                     end_s = active.time_s + settings.pulse_s
-                    if not inbox.poll(max(0, end_s - _POLL_GRAIN_S - clock.now_s())):
-                        clock.sleep_until(end_s)
+                    while (now_s := clock.now_s()) < end_s and not inbox.poll():
+                        clock.sleep_until(min(now_s + _POLL_S, end_s))
+                    if now_s >= end_s:
                         active = put(_idle_after(active, settings))
                 if (level := inbox.recv()) is None:
                     break

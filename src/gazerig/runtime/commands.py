@@ -11,10 +11,10 @@ from typing import Literal
 
 from gazerig.core.clock import Clock, VirtualClock
 from gazerig.core.devices import Message
+from gazerig.core.worker import STOPPING_SIGNALS
 from gazerig.sessions.folders import JOURNALS
 
 _POLL_S = 0.01
-_STOPPING_SIGNALS = {"SIGINT": "with Ctrl-C", "SIGTERM": "by SIGTERM", "SIGHUP": "by a hang-up"}
 
 
 def _inbox(folder: Path) -> Path:
@@ -51,16 +51,19 @@ def receiving(folder: Path, clock: Clock) -> Iterator[Callable[[], list[Message]
                     received.append(Message(kind, text, time_s, within_s))
 
     def stop(number: int, _: object) -> None:
-        how = _STOPPING_SIGNALS[signal.Signals(number).name]
-        received.append(Message("command", f"stop {how}", clock.now_s()))
+        received.append(Message("command", f"stop {STOPPING_SIGNALS[number]}", clock.now_s()))
         signal.signal(signal.SIGINT, signal.default_int_handler)  # for a paradigm that hangs
+
+    def remove_inbox() -> None:
+        with suppress(OSError):  # Windows refuses while a console has it open
+            _inbox(folder).unlink()
 
     with ExitStack() as stack:
         _inbox(folder).write_bytes(b"")
-        stack.callback(_inbox(folder).unlink, missing_ok=True)
+        stack.callback(remove_inbox)
         inbox = stack.enter_context(_inbox(folder).open("rb"))
         if threading.current_thread() is threading.main_thread():
-            for number in (s for s in signal.Signals if s.name in _STOPPING_SIGNALS):
+            for number in STOPPING_SIGNALS:
                 stack.callback(signal.signal, number, signal.signal(number, stop))
         thread = threading.Thread(target=keep_reading, name="commands", daemon=True)
         thread.start()

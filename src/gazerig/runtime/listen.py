@@ -10,7 +10,7 @@ import pandas as pd
 from gazerig.core.arrays import Records
 from gazerig.core.clock import Clock
 from gazerig.core.errors import GazerigError
-from gazerig.core.samples import RAW_SAMPLE, Missing
+from gazerig.core.samples import RAW_SAMPLE, is_corrupt
 from gazerig.hardware.iscan.driver import Iscan
 from gazerig.hardware.settings import IscanSettings, RigSettings
 from gazerig.hardware.signal import batching_warning, measured_rate_hz, rate_problem
@@ -56,8 +56,7 @@ def listen(
         except KeyboardInterrupt:
             pass
     samples = np.concatenate(reads)
-    corrupt = np.append(samples["voids_previous"][1:], False)[: len(samples)]
-    corrupt |= samples["missing"] == Missing.LINK_LOST
+    corrupt = is_corrupt(samples)
     warnings = [batching_warning(samples, settings.rate_hz)]
     # Fewer samples than stated are losses, but more can only mean another rate.
     found_hz = measured_rate_hz(samples)

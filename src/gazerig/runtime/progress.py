@@ -32,8 +32,7 @@ def narrating(design: Design, say: Callable[[str], object]) -> Iterator[Callable
         tables, finished = Tables(), set(design.done)
         while row := rows.get():
             values = row.values if row.key is None else tables.add(row)
-            if row.table == "trials" and "start" not in values:
-                values["start"] = True
+            if row.table == "trials" and "planned" in row.values:
                 finished.add(values["planned"])
                 line = f"Trial {len(finished)} of {len(design.plan)}  {values['stimulus']}"
             else:

@@ -2,10 +2,12 @@
 
 import os
 import struct
+import sys
 import threading
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from gazerig.core.errors import GazerigError
@@ -22,6 +24,17 @@ def encode(kind: bytes, payload: bytes) -> bytes:
     """One record."""
     checked = _HEAD.pack(0, len(payload), kind)[4:] + payload
     return zlib.crc32(checked).to_bytes(4, "little") + checked
+
+
+def sync(path: Path) -> None:
+    """Return once what has been written to a file would survive a power cut."""
+    with path.open("rb+") as file:  # on Windows, syncing the writer's handle would block its writes
+        os.fsync(file)
+        if sys.platform == "darwin":  # where that leaves it in the drive's own cache
+            import fcntl
+
+            with suppress(OSError):  # network drives may not offer this
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
 
 
 class JournalWriter:
@@ -79,7 +92,7 @@ class JournalWriter:
             try:
                 self._reserve.unlink(missing_ok=True)
                 self.flush()
-                os.fsync(self._file.fileno())
+                sync(self._path)
             except OSError as error:
                 self._failure = error
                 self.check()
@@ -97,7 +110,7 @@ class JournalWriter:
                 if self._sync_wanted.wait(_SYNC_EVERY_S):
                     self._sync_wanted.clear()
                     self._closing.wait(2 * _WRITE_EVERY_S)  # for what is queued to be written
-                os.fsync(self._file.fileno())
+                sync(self._path)
         except OSError as error:
             self._failure = error
 

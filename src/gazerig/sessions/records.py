@@ -75,7 +75,7 @@ class Recorder:
 
     def row(self, table: str, key: object = None, /, **values: Any) -> None:
         row = Row(table, None if key is None else str(key), values)
-        self.journal.append(ROW, json.dumps(row).encode())
+        self.journal.append(ROW, json.dumps(row, default=np.generic.item).encode())
         if self._echo:
             self._echo(row)
 

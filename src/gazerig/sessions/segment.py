@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gazerig.core.arrays import Floats, Ints, Records
 from gazerig.core.devices import SaliencyMap
-from gazerig.core.samples import SAMPLE, TRUE_GAZE, Missing
+from gazerig.core.samples import SAMPLE, TRUE_GAZE, Missing, is_corrupt
 from gazerig.sessions import records
 from gazerig.sessions.flips import settle_flips
 from gazerig.sessions.journal import JournalReader
@@ -113,8 +113,7 @@ class Segment:
         assert rate_hz
         if len(self.tracker_s):
             return self._clocked_samples(), np.arange(len(samples))
-        voided = np.append(samples["voids_previous"][1:], False)[: len(samples)]
-        corrupt = voided | (samples["missing"] == Missing.LINK_LOST)
+        corrupt = is_corrupt(samples)
         if self.info.sample_times == "estimated":
             time_s, lost = estimate_times(samples["arrival_s"], corrupt, rate_hz)
             time_s -= self.info.settings["rig"]["tracker"]["delay_s"]
@@ -143,9 +142,9 @@ class Segment:
             if name in fills or SAMPLE[name] == np.float64:
                 columns[name][is_lost] = fills.get(name, np.nan)
         columns["live_missing"] = columns["missing"].copy()
-        columns["missing"][rows[voided]] = Missing.LINK_LOST
+        columns["missing"][rows[corrupt]] = Missing.LINK_LOST
         for name in ("x_px", "y_px", "pupil"):
-            columns[name][rows[voided]] = np.nan
+            columns[name][rows[corrupt]] = np.nan
         return columns, rows
 
     def _clocked_samples(self) -> Columns:

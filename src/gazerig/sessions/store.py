@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazerig.core.errors import GazerigError
 from gazerig.sessions import layout
+from gazerig.sessions.journal import sync
 from gazerig.sessions.layout import SessionInfo
 
 MAX_CHUNK_ROWS = 1 << 16
@@ -98,8 +99,7 @@ def write_session(folder: Path, info: SessionInfo) -> Iterator[SessionWriter]:
                 # Reading a column checks its checksums.
                 if any(len(column[:]) != rows for column in file[name].values()):
                     raise GazerigError(f"{partial} did not read back whole. Check the disk.")
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        sync(partial)
         partial.replace(folder / layout.FILE_NAME)
     finally:
         partial.unlink(missing_ok=True)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gazerig.core.arrays import Floats
+from gazerig.core.clock import IN_STEP_S
 
-_PIECE_S = 60.0  # two crystals stay in step to microseconds for this long
 _SLOPE_NEEDS_S = 5.0
 _BEYOND_S = 60.0
 _TIGHT_S = 2e-5  # tighter readings count alike
@@ -16,7 +16,7 @@ def clock_map(tracker_s: Floats, host_s: Floats, within_s: Floats) -> tuple[Floa
     A reading counts for less the longer it took.
     """
     offset_s, weights = host_s - tracker_s, np.maximum(within_s, _TIGHT_S) ** -2.0
-    pieces = np.unique((tracker_s - tracker_s[0]) // _PIECE_S, return_inverse=True)[1]
+    pieces = np.unique((tracker_s - tracker_s[0]) // IN_STEP_S, return_inverse=True)[1]
     knots_s, offsets_s = (
         np.bincount(pieces, weights * values) / np.bincount(pieces, weights)
         for values in (tracker_s, offset_s)

@@ -26,12 +26,17 @@ _RED_AND_BLUE_IN_LUMA = {
     "bt709": (0.2126, 0.0722),
     "bt2020": (0.2627, 0.0593),
 }
-_IDENTITY = tuple(np.eye(4).ravel().tolist())
 
 
 class Planes(NamedTuple):
     planes: tuple[Pixels, ...]
     to_rgb: tuple[float, ...]  # 4x4, by rows: RGBA from the planes' values, 0 to 1, and a 1
+
+
+def rgb_planes(rgb: Pixels) -> Planes:
+    return Planes(
+        tuple(np.ascontiguousarray(np.moveaxis(rgb, 2, 0))), tuple(np.eye(4).ravel().tolist())
+    )
 
 
 def planes_of(
@@ -40,7 +45,7 @@ def planes_of(
     """Each frame, upright and area-averaged to `size_px`. Common video stays YUV, to be small."""
     if not is_clip(path):
         rgb = cv2.resize(read_image(path, background), size_px, interpolation=cv2.INTER_AREA)
-        yield Planes(tuple(np.moveaxis(rgb.astype(np.uint8), 2, 0)), _IDENTITY)
+        yield rgb_planes(rgb.astype(np.uint8))
         return
     clip = probe_clip(path)
     to_rgb, scaler = RgbConverter(clip, size_px), VideoReformatter()
@@ -58,7 +63,7 @@ def planes_of(
                 yuv_to_rgb(colour_matrix(frame), is_full_range(frame)),
             )
         else:
-            yield Planes(tuple(np.moveaxis(to_rgb(frame), 2, 0)), _IDENTITY)
+            yield rgb_planes(to_rgb(frame))
 
 
 @cache

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gazerig.stimuli.planes import Planes
+from gazerig.stimuli.planes import Planes, rgb_planes
 
-_IDENTITY = tuple(np.eye(4).ravel().tolist())
 _OVERLAY_SIZE = (192, 160)  # the units of the lines that the tracker draws over its image
 _COLOURS = {3: "lime", 4: "red", 5: "red"}  # pupil box, search limits, cursor; others are white
 _KEYS = {
@@ -93,7 +92,7 @@ class Hooks:
         if line == totlines:
             self._image = Image.fromarray(self._palette.take(self._lines, axis=0, mode="clip"))
             self.draw_cross_hair()  # calls the two below
-            self._show(Planes(tuple(np.array(band) for band in self._image.split()), _IDENTITY))
+            self._show(rgb_planes(np.asarray(self._image)))
 
     def draw_line(self, x1: float, y1: float, x2: float, y2: float, colorindex: int) -> None:
         colour = _COLOURS.get(colorindex, "white")

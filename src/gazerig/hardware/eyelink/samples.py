@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from gazerig.core.clock import Clock
-from gazerig.core.samples import RAW_SAMPLE, Eye, Missing
+from gazerig.core.samples import RAW_SAMPLE, Eye, Missing, why_unseen
 from gazerig.hardware.eyelink.orders import Batch, ClockReading
 from gazerig.hardware.settings import EyeLinkSettings
 
 _MISSING_DATA = -32768
-_LONGEST_BLINK_S = 0.5
 _LONGEST_FILLED_S = 60.0
 _CLOCK_TRIES = 5
 
@@ -62,8 +61,7 @@ class LinkSamples:
                 self._seen_s[eye] = tracker_s
                 self._rows.append((tracker_s, x_px, y_px, pupil, eye, Missing.NO))
             else:
-                is_brief = tracker_s - self._seen_s[eye] <= _LONGEST_BLINK_S
-                missing = Missing.BLINK if is_brief else Missing.TRACK_LOST
+                missing = why_unseen(tracker_s - self._seen_s[eye])
                 self._rows.append((tracker_s, math.nan, math.nan, math.nan, eye, missing))
 
     def take(self, arrival_s: float) -> Batch | None:

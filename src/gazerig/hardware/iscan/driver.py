@@ -119,6 +119,7 @@ class Iscan:
         self._worker.close()
 
 
+@real_time(level=2)  # here too, so that its slow first call is over before the port is ready
 def _serve(inbox: Connection, outbox: Connection, settings: IscanSettings, clock: Clock) -> None:
     port = _open(settings)
 
@@ -131,6 +132,8 @@ def _serve(inbox: Connection, outbox: Connection, settings: IscanSettings, clock
                     while waiting := port.in_waiting:
                         data += port.read(waiting)
                     outbox.send((clock.now_s(), data))
+            except BrokenPipeError:  # the run is over; opening again would restart the stream
+                return
             except OSError:
                 with contextlib.suppress(GazerigError, OSError):
                     time.sleep(_RETRY_S)

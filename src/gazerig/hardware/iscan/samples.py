@@ -5,11 +5,9 @@ import math
 import numpy as np
 
 from gazerig.core.arrays import Records
-from gazerig.core.samples import RAW_SAMPLE, Eye, Missing
+from gazerig.core.samples import RAW_SAMPLE, Eye, Missing, why_unseen
 from gazerig.hardware.iscan.packets import AsciiParser, BinaryParser, Packet
 from gazerig.hardware.settings import IscanSettings
-
-_LONGEST_BLINK_S = 0.5
 
 
 class IscanStream:
@@ -40,8 +38,7 @@ class IscanStream:
         if packet.values is None:
             missing = Missing.LINK_LOST
         elif pupil == 0 or (x == y == 0 and "pupil" not in named):  # the only sign that it gives
-            is_brief = self._live_s - self._seen_s <= _LONGEST_BLINK_S
-            missing = Missing.BLINK if is_brief else Missing.TRACK_LOST
+            missing = why_unseen(self._live_s - self._seen_s)
         else:
             missing, self._seen_s = Missing.NO, self._live_s
         when = (packet.arrival_s, self._live_s)
