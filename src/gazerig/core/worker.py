@@ -29,6 +29,10 @@ STOPPING_SIGNALS = {
 _START_TIMEOUT_S = 180.0
 _STOP_TIMEOUT_S = 2.0
 
+if sys.platform == "win32":
+    # As on other systems. The default, 8 KB, is a frame or two of an EyeLink's samples.
+    vars(multiprocessing.connection)["BUFSIZE"] = 1 << 16
+
 
 class WorkerError(GazerigError):
     """A worker has failed or died."""
