@@ -10,10 +10,10 @@ import multiprocessing
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
+import bench
 import numpy as np
 
 import gazerig
@@ -21,8 +21,7 @@ from gazerig.hardware.priority import real_time
 from gazerig.runtime.lab import init_lab
 from gazerig.runtime.verify import verify
 
-RIG = Path(os.environ.get("GAZERIG_SHARED", Path(__file__).parents[2] / "shared")) / "rig"
-REFRESH_HZ = 60.27
+REFRESH_HZ, SIZE_PX = 60.27, (640, 480)
 EYELINK = '[tracker]\nkind = "eyelink"\nrate_hz = {}\neyes = "both"\ncalibration_type = "HV5"\n'
 FLICKER = """
 from gazerig.core.scene import Box, Scene
@@ -33,45 +32,17 @@ def run_trial(trial):
         yield from show(Scene(Box(None, 5, 5), marker=1 + number % 100), 0.033)
         yield from show(BLANK, 0.033)
 """
-CONTROL = """
-import sys
-from psychopy import visual
-from gazerig.hardware.priority import real_time
-
-with real_time():
-    window = visual.Window((640, 480), checkTiming=False)
-    for _ in range(int(sys.argv[1])):
-        window.flip()
-"""
+photodiode = bench.rig_module("photodiode")
 
 
-def on_monitor(lab, *command):
-    """Run Python on the emulated monitor, and return what its photodiode saw."""
-    from photodiode import swaps
-
-    log = lab / "seen.log"
-    monitor = [RIG / "monitor", str(REFRESH_HZ), "640x480", log]
-    done = subprocess.run([*monitor, sys.executable, *command], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    return list(swaps(log))
-
-
-def run(lab, protocol, devices, participant):
+def run(lab, protocol, devices, name):
+    """A session on the emulated monitor, and what its photodiode saw."""
     screen = (lab / "hardware/simulated.toml").read_text(encoding="utf-8").split("[tracker]")[0]
     (rig := lab / "hardware/benchmark.toml").write_text(screen + devices, encoding="utf-8")
-    options = [
-        "--rig",
-        rig,
-        "--participant",
-        participant,
-        "--out",
-        lab / participant,
-        "--seed",
-        "1",
-    ]
-    seen = on_monitor(lab, "-m", "gazerig", "run", lab / "experiment" / protocol, *options)
-    return gazerig.load_all(lab / participant)[0], seen
+    command = bench.run_command(lab / "experiment" / protocol, rig, lab / name, "--seed", 1)
+    command = bench.on_monitor(REFRESH_HZ, SIZE_PX, lab / "seen.log", *command)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return gazerig.load_all(lab / name)[0], list(photodiode.swaps(lab / "seen.log"))
 
 
 def eyelink(lab):
@@ -91,14 +62,14 @@ def eyelink(lab):
             shown = frames.stimulus_frame >= 0
             missed = frames.missed[shown | shown.shift(fill_value=False)].sum()
             recipe, out = lab / "analysis" / f"{protocol}.toml", lab / f"{protocol}-{rate_hz}"
-            command = [sys.executable, "-m", "gazerig", "analyze", recipe, session.path]
+            command = [*bench.GAZERIG, "analyze", recipe, session.path]
             analysed = subprocess.run([*command, "--out", out], capture_output=True)
             print(
                 f"{protocol:14} {rate_hz:5} {len(samples):8} {lost:5} {shown.sum():15} {missed:7}"
                 f"  {not verify(session).differences!s:7}  {analysed.returncode == 0}"
             )
-    retraces = [retrace for retrace, *_ in on_monitor(lab, "-c", CONTROL, "700")[100:]]
-    print(f"control, which only flips: {(np.diff(retraces) - 1).sum()} missed in {len(retraces)}")
+    missed = bench.missed_by_control(REFRESH_HZ, SIZE_PX, 2400, lab / "seen.log")
+    print(f"control, which only flips: {missed} missed in 2400")
 
 
 def listen(terminal, arrivals):
@@ -138,11 +109,7 @@ def triggers(lab):
 
 
 if __name__ == "__main__":
-    if sys.platform != "linux" or not (RIG / "monitor").exists():
-        print(f"Skipped: this needs Linux, and the emulated monitor (not found in {RIG}).")
-        sys.exit()
-    sys.path.append(str(RIG))
-    with tempfile.TemporaryDirectory() as scratch:
+    with bench.scratch_folder() as scratch:
         init_lab(Path(scratch))
         for part in (triggers, eyelink):
             if part.__name__ in (sys.argv[1:] or [part.__name__]):

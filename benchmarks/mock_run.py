@@ -55,7 +55,7 @@ def main():
         during = np.interp(recorded_s * np.array([0.2, 0.6, 0.95]), seconds, megabytes)
         print(
             f"{length_s / 60:.1f} minutes and {len(session.samples):,} samples in "
-            f"{seconds[-1]:.0f} s for the whole command: {length_s / seconds[-1]:.1f} times real time.\n"
+            f"{seconds[-1]:.0f} s in all: {length_s / seconds[-1]:.1f} times real time.\n"
             "Memory at 20, 60 and 95% of the run: {:.0f}, {:.0f} and {:.0f} MB; ".format(*during)
             + f"at most {megabytes.max():.0f} MB, converting and reporting."
         )
