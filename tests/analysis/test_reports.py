@@ -19,6 +19,13 @@ PATH = [(128, 96), (56, 96), (200, 40), (56, 96)]
 
 
 @pytest.fixture
+def rough(monkeypatch):
+    """Every figure is still drawn, but coarsely and with the fonts that are quickest to embed."""
+    monkeypatch.setattr(drawing, "DPI", 40)
+    monkeypatch.setitem(drawing._STYLE, "pdf.fonttype", 3)
+
+
+@pytest.fixture
 def undrawn(monkeypatch):
     monkeypatch.setattr(drawing, "render", lambda *_: {"png": b""})
 
@@ -26,10 +33,7 @@ def undrawn(monkeypatch):
 @pytest.mark.parametrize(
     ("recipe", "figures"), [("itti2005", range(2, 8)), ("parkhurst2002", range(3, 13))]
 )
-def test_analyze_writes_every_figure_and_a_page_that_stands_alone(
-    studio, recipe, figures, monkeypatch
-):
-    monkeypatch.setitem(drawing._STYLE, "pdf.fonttype", 3)  # twice as quick
+def test_analyze_writes_every_figure_and_a_page_that_stands_alone(studio, recipe, figures, rough):
     discs = {"a": (56, 96), "b": (200, 40)}
     if recipe == "itti2005":
         names = [studio.clip(f"{name}.mp4", [disc] * 30) for name, disc in discs.items()]
@@ -67,7 +71,13 @@ def test_analyze_writes_every_figure_and_a_page_that_stands_alone(
     assert summary["simulated"] and summary.get("saccades", summary.get("fixations")) in (6, 8)
 
 
-def test_a_runs_report_measures_what_the_simulator_was_told_to_do(tmp_path):
+def test_two_models_of_one_name_are_refused():
+    words = ["analyze", "r.toml", "s", "--out", "o", "--model", "own=a", "--model", "own=b"]
+    with pytest.raises(GazerigError, match="its own name"):
+        CliRunner().invoke(app, words, catch_exceptions=False)
+
+
+def test_a_runs_report_measures_what_the_simulator_was_told_to_do(tmp_path, rough):
     lab = Lab(tmp_path)
     lab.clips(2, frames=60)
     session = lab.run(procedure={"validation": {"points": 2}}, rig={"observer": {"noise_deg": 0.1}})

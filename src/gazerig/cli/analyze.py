@@ -32,12 +32,15 @@ def analyze(
     """Make a paper's tables and figures from sessions."""
     from gazerig import analysis
 
+    models = dict(map(_name_and_model, model or ()))
+    if len(models) < len(model or ()):
+        raise GazerigError("--model: two models have one name. Give each its own name.")
     results = analysis.analyze(
         recipe,
         sessions,
         out,
         stimuli=stimuli,
-        models=dict(map(_name_and_model, model or ())),
+        models=models,
         regions=regions,
         cores=cores,
         scheduler=scheduler,
