@@ -29,6 +29,7 @@ def items(session, trial=1):
         ("yield BLANK\n1 / 0", "own.py, line 4: ZeroDivisionError"),
         ("yield BLANK\nraise SystemExit(0)", "own.py, line 4: SystemExit"),
         ("yield Scene(Dot(color='gren'))", 'Did you mean "green"'),
+        ("yield from wait_for_key(CROSS, ['F', 'spacebar'])", 'key. Did you mean "space"'),
         ("yield Scene(marker=138)", "up to 127"),
         ("yield Scene(Text(trial['word']))", 'no variable "word"'),
         ("yield BLANK\ntrial.record(path=[1])", "Give a number or text"),
@@ -52,6 +53,10 @@ def test_a_mistake_ends_the_run_cleanly_and_is_named(lab, paradigm, message):
         ({"protocol": {"parameters": {"cross_blink": 1}}}, 'Did you mean "cross_blink_s"'),
         ({"protocol": {"parameters": {"cross_blink_s": -1}}}, "greater than 0"),
         ({"protocol": {"order": {"shufled": True}}}, 'order: "shufled" .* "shuffled"'),
+        ({"rig": {"tracker": {"kind": "tobii"}}}, "kind must be one of 'iscan'"),
+        ({"rig": {"screen": {"distance_cm": 0.8}}}, "in centimetres"),
+        ({"rig": {"screen": {"width_cm": 399}}}, "times as wide"),
+        ({"protocol": {"stimuli": {"source": "..\test"}}}, "forward slashes"),
         ({"rig": {"tracker": {"rate": 60}}}, 'Did you mean "rate_hz"'),
         ({"procedure": {"fit": {"spline_share": 2}}, "rig": {"x": 1}}, '(?s)"x" is not.*spline'),
     ],
@@ -106,6 +111,18 @@ def test_a_list_as_excel_saves_it_sets_durations_places_and_further_pictures(lab
     ]
     assert trials["shown_s"].tolist() == pytest.approx([0.5, 1.0], abs=0.01)
     assert items(session)["items"].iloc[-1][0]["media"] == "image002.png"
+
+
+def test_every_mistake_in_a_list_is_named(lab):
+    lab.images(2)
+    protocol = {"paradigm": "parkhurst2002", "stimuli": {"source": "stimuli\\list.csv"}}
+    rows = "image,duration,mask\nimage001.png,2000,image002.png\nimage002.png,2 s,{}"
+    (lab.stimuli / "list.csv").write_text(rows.format("imag001.png"))
+    with pytest.raises(GazerigError, match=r'"mask".*Did you mean "image001\.png"'):
+        lab.run(protocol=protocol)
+    (lab.stimuli / "list.csv").write_text(rows.format("image001.png"))
+    with pytest.raises(GazerigError, match=r"(?s)image001\.png.*2000.*image002\.png.*2 s"):
+        lab.run(protocol=protocol | {"order": {"shuffled": False}})
 
 
 def test_a_picture_must_be_prepared(lab):

@@ -170,7 +170,7 @@ def test_real_keys_and_the_mouse(lab):
         import subprocess
         def user(words):
             subprocess.Popen(["xdotool", *words.split()])
-        user("mousemove 400 300 key space space space")
+        user("mousemove 400 300 key Return space space")
         yield from show(BLANK, 1)
         user("sleep 0.2 keydown space")
         trial.record(first=(yield from wait_for_key(CROSS, timeout_s=9)).reaction_s)
@@ -190,6 +190,6 @@ def test_real_keys_and_the_mouse(lab):
     (session,) = gazerig.load_all(lab.out)
     trial = session.trials.iloc[0]
     assert session.info.reason == "Stopped with Escape."
-    assert texts(session, "key") == ["space"] * 4 + ["click"]
+    assert texts(session, "key") == ["return", "space", "space", "space", "click"]
     assert trial["first"] > 0.1 and not trial["held"]
     assert (trial["moved_x"], trial["moved_y"]) == (30, 20)

@@ -23,7 +23,7 @@ def test_a_sound_study_is_described_and_nothing_is_written(lab):
     before = set(lab.folder.rglob("*"))
     findings = check(*files, None, mock=True)
     assert said(findings, "problem") == ""
-    for fact in ("2 x clip of 64x48 px", "2 to 3 a frame", "2 trials", "240 Hz", "decodes", "MB"):
+    for fact in ("2 x clip of 64x48 px", "2 to 3 a frame", "Trials: 2", "240 Hz", "decodes", "MB"):
         assert fact in said(findings, "ok")
     assert set(lab.folder.rglob("*")) == before
 

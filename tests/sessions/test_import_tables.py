@@ -24,6 +24,11 @@ def run(tmp_path):
     return run
 
 
+def test_milliseconds_headed_as_seconds_are_refused(run):
+    with pytest.raises(GazerigError, match="typically lasts 250 s"):
+        run("x_px,y_px,duration_s\n10,20,200\n30,40,300\n")
+
+
 def test_fixations_with_only_durations_are_laid_end_to_end(run):
     first, second = run(
         "participant,stimulus,x_px,y_px,duration_ms,mood\n"

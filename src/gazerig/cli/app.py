@@ -21,6 +21,12 @@ from gazerig.cli.run import run
 from gazerig.cli.saliency import saliency
 from gazerig.core.errors import GazerigError
 
+_PATH_MISTAKES: dict[type[OSError], str] = {
+    FileExistsError: "this is a file. Name a folder.",
+    NotADirectoryError: "a part of this path is a file. Name a folder.",
+    IsADirectoryError: "this is a folder. Name a file.",
+}
+
 app = typer.Typer(
     help="Run, replay and analyse eye-tracking experiments.",
     add_completion=False,
@@ -59,4 +65,5 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {where}{error.strerror or error}. Check the path, its rights and space.")
+        usual = f"{error.strerror or error}. Check the path, its rights and space."
+        sys.exit(f"Error: {where}{_PATH_MISTAKES.get(type(error), usual)}")

@@ -54,7 +54,7 @@ def decode(data: bytes) -> str:
     """Text saved as Unicode, or by a Western Windows."""
     from bs4 import UnicodeDammit  # slow to import
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return UnicodeDammit(data or b"\n", user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _extent(row: list[str]) -> int:

@@ -3,9 +3,9 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from gazerig.core.errors import GazerigError, did_you_mean
 
@@ -19,16 +19,25 @@ class Settings(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
         if isinstance(table, Mapping) and (unknown := sorted(table.keys() - cls.model_fields)):
-            choices = f" The settings here are: {', '.join(cls.model_fields)}."
-            raise ValueError(
-                " ".join(
-                    f'"{key}" is not a setting.{did_you_mean(key, cls.model_fields) or choices}'
-                    for key in unknown
-                )
-            )
+            hints = {key: did_you_mean(key, cls.model_fields) for key in unknown}
+            sentences = [f'"{key}" is not a setting.{hint}' for key, hint in hints.items()]
+            if not all(hints.values()):
+                sentences.append(f"The settings here are: {', '.join(cls.model_fields)}.")
+            if len(unknown) == len(table) > 2:
+                sentences.append("Is this the right file?")
+            raise ValueError(" ".join(sentences))
         return table
 
 
+def _with_forward_slashes(path: str) -> str:
+    if any(
+        character < " " for character in path
+    ):  # TOML took the backslash of "a\table" for an escape
+        raise ValueError(f"{path!r} is not a path. Write it with forward slashes.")
+    return path.replace("\\", "/")
+
+
+TypedPath = Annotated[str, AfterValidator(_with_forward_slashes)]
 S = TypeVar("S", bound=Settings)
 
 
@@ -42,6 +51,9 @@ def validate_settings(kind: type[S], table: Mapping[str, Any], where: object) ->
             key = ".".join(map(str, problem["loc"]))
             if problem["type"] == "value_error":
                 cause = str(problem["ctx"]["error"])
+            elif problem["type"] == "union_tag_invalid":
+                tag, choices = (problem["ctx"][name] for name in ("discriminator", "expected_tags"))
+                cause = f"{tag[1:-1]} must be one of {choices}."
             elif problem["type"] == "missing":
                 cause = "this setting is required. Add it."
             else:
@@ -63,6 +75,6 @@ def read_settings(kind: type[S], path: Path) -> S:
     except tomllib.TOMLDecodeError as error:
         raise GazerigError(
             f"{path} is not valid TOML: {error}. Put text in quotes, write decimals with a point, "
-            "and write paths with forward slashes."
+            "write paths with forward slashes, and retype any spaces that were pasted in."
         ) from None
     return validate_settings(kind, table, path)

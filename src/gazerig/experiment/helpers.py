@@ -12,6 +12,7 @@ import numpy as np
 
 from gazerig.core.arrays import Bools, Records
 from gazerig.core.errors import GazerigError
+from gazerig.core.keys import awaited_key
 from gazerig.core.scene import Cross, Picture, Point, Scene
 from gazerig.core.screen import Rect, Screen
 from gazerig.experiment.tick import Steps, Tick, steps, watching
@@ -117,7 +118,7 @@ def wait_for_key(
     scene: Scene, keys: str | Sequence[str] = "space", timeout_s: float | None = None
 ) -> Steps[Response | None]:
     """Wait for a press made after the scene appeared. Mouse buttons are "click", "right click"."""
-    keys = (keys,) if isinstance(keys, str) else tuple(keys)
+    keys = tuple(map(awaited_key, [keys] if isinstance(keys, str) else keys))
 
     def pressed(tick: Tick, onset_s: float) -> Response | None:
         for key in tick.keys:

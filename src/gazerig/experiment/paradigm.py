@@ -47,6 +47,9 @@ class Paradigm:
         }
         return create_model("Parameters", __base__=Settings, **fields)
 
+    def is_set_by(self, variables: Mapping[str, Value]) -> bool:
+        return bool(named_among(variables, self._parameters))
+
     def arguments(
         self, parameters: Mapping[str, Any], variables: Mapping[str, Value], where: str
     ) -> dict[str, Any]:

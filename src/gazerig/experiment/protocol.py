@@ -6,15 +6,15 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_va
 
 from gazerig.core.errors import GazerigError
 from gazerig.core.scene import rgb_of
-from gazerig.core.settings import Settings
+from gazerig.core.settings import Settings, TypedPath
 from gazerig.core.tables import Value
 from gazerig.saliency.settings import ModelSettings
 from gazerig.stimuli.catalogue import Placement
 
 
 class Stimuli(Placement):
-    source: str | None = None  # a folder or a list
-    extra: tuple[str, ...] = ()  # further pictures that the paradigm uses, such as a mask
+    source: TypedPath | None = None  # a folder or a list
+    extra: tuple[TypedPath, ...] = ()  # further pictures that the paradigm uses, such as a mask
 
 
 class Order(Settings):
@@ -29,8 +29,8 @@ class Order(Settings):
 
 
 class Protocol(Settings):
-    paradigm: str  # "itti2005", "parkhurst2002", or a Python file
-    calibration: str  # a procedure's file
+    paradigm: TypedPath  # "itti2005", "parkhurst2002", or a Python file
+    calibration: TypedPath  # a procedure's file
     instructions: str = ""
     break_text: str = "Take a break if you like.\n\nPress the space bar to go on."
     farewell: str = "That is all. Thank you."

@@ -131,6 +131,15 @@ class RigSettings(Settings):
     def _is_whole(self) -> Self:
         if self.screen.distance_cm is None or self.screen.px_per_deg:
             raise ValueError("[screen] needs width_cm, height_cm and distance_cm, and no more.")
+        width_px, height_px = self.screen.size_px
+        assert self.screen.width_cm and self.screen.height_cm
+        if min(self.screen.distance_cm, self.screen.width_cm) < 5:
+            raise ValueError("[screen] is under 5 cm wide or away. Give it in centimetres.")
+        aspect = self.screen.width_cm * height_px / (self.screen.height_cm * width_px)
+        if not 0.45 < aspect < 2.2:
+            raise ValueError(
+                f"[screen] makes a pixel {aspect:.2g} times as wide as it is high. Check its sizes."
+            )
         if self.observer is None and self.faults != Faults():
             raise ValueError("[faults] needs a simulated participant. Add [observer].")
         return self

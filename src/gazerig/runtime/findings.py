@@ -36,7 +36,7 @@ def plan_findings(study: Study, design: Design, out: Path) -> list[Finding]:
     placed = [placed_stimulus(design, planned) for planned in design.plan]
     pictures = list(dict.fromkeys(filter(None, placed)))
     length_s = _length_s(study, design, placed)
-    length = f"{len(design.plan)} trials take about {math.ceil(length_s / 60)} min, without breaks."
+    length = f"Trials: {len(design.plan)}, in about {math.ceil(length_s / 60)} min without breaks."
     return [
         *_sizes(pictures, design),
         *_misfits(pictures, study),

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from gazerig.calibration.procedure import Procedure
-from gazerig.core.errors import GazerigError
+from gazerig.core.errors import GazerigError, did_you_mean
 from gazerig.core.scene import Media
 from gazerig.core.settings import read_settings
 from gazerig.experiment.design import Design, Operator
 from gazerig.experiment.director import placed_stimulus
 from gazerig.experiment.paradigm import Paradigm, load_paradigm
-from gazerig.experiment.plan import plan_trials
+from gazerig.experiment.plan import PlannedTrial, plan_trials
 from gazerig.experiment.protocol import Protocol
 from gazerig.hardware.settings import IscanSettings, ObserverSettings, RigSettings
 from gazerig.stimuli.catalogue import catalogue
-from gazerig.stimuli.files import CLIP_SUFFIXES, IMAGE_SUFFIXES
+from gazerig.stimuli.files import CLIP_SUFFIXES, IMAGE_SUFFIXES, find_stimuli
 from gazerig.stimuli.lists import Stimulus, read_stimuli, stimulus_folder
 from gazerig.stimuli.sound import has_sound
 
@@ -60,11 +61,19 @@ class Study:
             needs_calibration=self.rig.tracker.kind != "mouse",
             tracker_calibrates=self.rig.tracker.kind == "eyelink",
         )
+        problems = Problems()
         for planned in design.plan:
-            where = f"{self.name}{planned.stimulus and ', ' + planned.stimulus}, parameters"
-            self.paradigm.arguments(self.protocol.parameters, planned.variables, where)
-            placed_stimulus(design, planned)
+            problems.attempt(partial(self._check_trial, design, planned))
+        problems.raise_any()
         return design
+
+    def _check_trial(self, design: Design, planned: PlannedTrial) -> None:
+        is_own = self.paradigm.is_set_by(planned.variables)
+        where = f"The row for {planned.stimulus or planned.variables}" if is_own else "[parameters]"
+        self.paradigm.arguments(
+            self.protocol.parameters, planned.variables, f"{where} of {self.name}"
+        )
+        placed_stimulus(design, planned)
 
 
 class Problems:
@@ -81,7 +90,7 @@ class Problems:
             return None
 
     def raise_any(self) -> None:
-        if found := [problem for problem in self.found if problem]:
+        if found := [problem for problem in dict.fromkeys(self.found) if problem]:
             raise GazerigError("\n".join(found))
 
 
@@ -117,9 +126,7 @@ def rig_alone(rig_path: Path, mock: bool) -> Study | None:
 
 def _catalogue(protocol: Protocol, rows: list[Stimulus], folder: Path) -> dict[str, Media]:
     """The stimuli, the protocol's extras, and the files that other columns of the list name."""
-    values = (str(value).replace("\\", "/") for row in rows for value in row.variables.values())
-    suffixes = tuple(IMAGE_SUFFIXES | CLIP_SUFFIXES)
-    named = [v for v in values if v.lower().endswith(suffixes) and (folder / v).is_file()]
+    named = _further_pictures(rows, folder)
     media = catalogue(folder, [*(r.name for r in rows if r.name), *protocol.stimuli.extra, *named])
     for name in (row.name for row in rows if row.name and protocol.saliency):
         assert protocol.saliency
@@ -131,6 +138,26 @@ def _catalogue(protocol: Protocol, rows: list[Stimulus], folder: Path) -> dict[s
         if protocol.has_sound_on and found.duration_s and has_sound(folder / name):
             media[name] = replace(found, plays_sound=True)
     return media
+
+
+def _further_pictures(rows: list[Stimulus], folder: Path) -> list[str]:
+    """A column in which any cell names a picture that exists is a column of pictures."""
+    suffixes, names, problems = tuple(IMAGE_SUFFIXES | CLIP_SUFFIXES), [], Problems()
+    for column in rows[0].variables if rows else ():
+        cells = dict.fromkeys(str(row.variables[column]).replace("\\", "/") for row in rows)
+        exists = {
+            cell: (folder / cell).is_file() for cell in cells if cell.lower().endswith(suffixes)
+        }
+        if any(exists.values()):
+            names += [name for name in exists if exists[name]]
+            known = [] if all(exists.values()) else find_stimuli(folder)
+            for name in (name for name in exists if not exists[name]):
+                hint = did_you_mean(name, (path.relative_to(folder).as_posix() for path in known))
+                problems.found.append(
+                    f'The list\'s column "{column}": "{name}" was not found.{hint}'
+                )
+    problems.raise_any()
+    return names
 
 
 def _with_simulated_observer(rig: RigSettings) -> RigSettings:

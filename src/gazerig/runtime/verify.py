@@ -55,10 +55,13 @@ def verify(
         raise GazerigError(f"{session.path} is a refit. Verify the session that it came from.")
     designs = designs_of(session)
     with tempfile.TemporaryDirectory() as scratch:
-        replayed = _replay(session, designs, _paradigm(designs[0], paradigm), Path(scratch))
+        code = _paradigm(designs[0], paradigm)
+        replayed = _replay(session, designs, code, Path(scratch))
         differences = [
             difference for name in _COMPARED if (difference := _compare(name, session, replayed))
         ]
+    if differences and code.source != designs[0].paradigm_source:
+        differences.append(f"{code.path} is not the {designs[0].protocol.paradigm} that was run.")
     checked = unchecked = 0
     finder = StimulusFinder(stimuli)
     for trial in session.trials.itertuples():
@@ -76,7 +79,7 @@ def verify(
 
 def _paradigm(design: Design, named: Path | None) -> Paradigm:
     name = design.protocol.paradigm
-    if named is None and name in BUILT_IN:
+    if name in BUILT_IN:
         return Paradigm(BUILT_IN[name])
     for path in [named] if named else SHIPPED.glob("experiment/*.py"):
         if named or path.read_text(encoding="utf-8-sig") == design.paradigm_source:

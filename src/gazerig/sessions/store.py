@@ -134,6 +134,8 @@ def read_table(file: h5py.File, name: str, rows: slice = slice(None)) -> pd.Data
             }
         )
     columns = {}
+    if lacking := sorted(layout.COLUMNS.get(name, {}).keys() - file[name].keys()):
+        raise KeyError(f"{name} lacks {', '.join(lacking)}")
     for column, dataset in file[name].items():
         values = dataset.asstr()[rows] if dataset.dtype == object else dataset[rows]
         columns[column] = _labelled(values, dataset.attrs.get("labels"))

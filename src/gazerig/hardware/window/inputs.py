@@ -10,6 +10,7 @@ from pyglet.window import key, mouse
 from gazerig.core.arrays import Records
 from gazerig.core.clock import Clock
 from gazerig.core.devices import OPERATOR_KEYS, Message
+from gazerig.core.keys import usual_name
 from gazerig.core.samples import RAW_SAMPLE, Eye, Missing
 
 _BUTTONS = {mouse.LEFT: "click", mouse.MIDDLE: "middle click", mouse.RIGHT: "right click"}
@@ -64,7 +65,7 @@ class WindowInputs:
     # pyglet calls these by name.
 
     def on_key_press(self, symbol: int, modifiers: int) -> object:
-        return self._press(symbol, key.symbol_string(symbol).lower().lstrip("_"))
+        return self._press(symbol, usual_name(key.symbol_string(symbol).lstrip("_")))
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
         self._held.discard(symbol)

@@ -20,6 +20,7 @@ PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 LOST_CODES = (-32768, 32767, -9999, 9999, -999, 65535, -99999, 99999)  # on either axis
 LOST_PAIRS = (0, -1)  # on both axes at once
 MAX_SAMPLE_STEP_S = 0.11  # 10 Hz, less jitter
+MAX_TYPICAL_FIXATION_S = 30
 
 
 def _with_units(names: tuple[str, ...], units: tuple[str, ...]) -> tuple[str, ...]:
@@ -168,6 +169,11 @@ def _times(table: Table, headers: dict[str, str], options: ImportOptions) -> dic
     if (backwards := duration_s < 0).any():
         row = table.cells.index[backwards.argmax()]
         raise table.error(row, headers[role], "ends a fixation before it begins. Correct it.")
+    if len(duration_s) and (typical_s := np.median(duration_s)) > MAX_TYPICAL_FIXATION_S:
+        raise GazerigError(
+            f'{table.path}: by "{headers[role]}", a fixation typically lasts {typical_s:g} s. '
+            "If those are milliseconds, end the header in _ms."
+        )
     return {"time_s": time_s, "duration_s": duration_s}
 
 
