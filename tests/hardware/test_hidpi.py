@@ -17,7 +17,7 @@ from gazerig.core.scene import CAMERA, Dot, Scene
 from gazerig.hardware.settings import RigSettings
 from gazerig.hardware.window import display
 from gazerig.hardware.window.painter import Painter
-from gazerig.stimuli.planes import Planes
+from gazerig.stimuli.bitmaps import as_bitmap
 from pyglet import gl
 
 def rig(width_px, height_px, **settings):
@@ -36,9 +36,9 @@ found = {}
 window = display._open(rig(800, 600, fullscreen=False), "black")
 painter = Painter(window, rig(400, 300).screen, "black", None)  # as on a buffer twice as dense
 found["dense"] = lit(painter, Scene(Dot((70, 220), 2)))
-image = np.zeros((160, 192), np.uint8)
+image = np.zeros((160, 192, 3), np.uint8)
 image[:80, :96] = 255
-painter.camera_image = Planes((image,) * 3, tuple(np.eye(4).ravel()))
+painter.camera_image = as_bitmap(image)
 found["camera"] = lit(painter, Scene(CAMERA))
 window.close()
 for name, wrong in dict(scaled=rig(1200, 900), missing=rig(800, 600, monitor=1)).items():

@@ -13,7 +13,7 @@ class DisplaySettings(Settings):
     monitor: NonNegativeInt = 0
     fullscreen: bool = True
     decoded_mb: int = Field(default=192, ge=8, le=16_384)  # for frames decoded ahead
-    draw_margin_s: PositiveFloat = 0.0015  # kept in hand when drawing as late as possible
+    draw_margin_s: PositiveFloat = 0.002  # kept in hand when drawing as late as possible
 
 
 class IscanSettings(Settings):

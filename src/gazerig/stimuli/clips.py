@@ -75,7 +75,7 @@ def decoded_frames(path: Path, threads: int = 1) -> Generator[av.VideoFrame, Non
         yield from container.decode(stream)
 
 
-def colour_matrix(frame: av.VideoFrame) -> Matrix:
+def _colour_matrix(frame: av.VideoFrame) -> Matrix:
     """The frame's YUV matrix. Untagged, it is BT.709 for high definition, as in most players."""
     untagged: Matrix = "bt709" if frame.width >= 1280 or frame.height > 576 else "bt601"
     if frame.format.name.startswith("yuvj"):
@@ -83,7 +83,7 @@ def colour_matrix(frame: av.VideoFrame) -> Matrix:
     return _TAGGED_MATRICES.get(frame.colorspace, untagged)
 
 
-def is_full_range(frame: av.VideoFrame) -> bool:
+def _is_full_range(frame: av.VideoFrame) -> bool:
     """Whether luma runs from 0 to 255 rather than from 16 to 235."""
     return frame.color_range == ColorRange.JPEG or frame.format.name.startswith(("yuvj", "gray"))
 
@@ -91,8 +91,10 @@ def is_full_range(frame: av.VideoFrame) -> bool:
 class RgbConverter:
     """Turns one clip's decoded frames into upright RGB of a given size, on one thread."""
 
-    def __init__(self, info: ClipInfo, size_px: tuple[int, int] | None = None) -> None:
-        self._turns = info.quarter_turns
+    def __init__(
+        self, info: ClipInfo, size_px: tuple[int, int] | None = None, layout: str = "rgb24"
+    ) -> None:
+        self._turns, self._layout = info.quarter_turns, layout
         upright_px = size_px or (info.width_px, info.height_px)
         self._stored_px = upright_px[::-1] if self._turns % 2 else upright_px
         self._reformatter = VideoReformatter()
@@ -101,9 +103,9 @@ class RgbConverter:
         rgb = self._reformatter.reformat(
             frame,
             *self._stored_px,
-            format="rgb24",
-            src_colorspace=_SWSCALE_MATRICES[colour_matrix(frame)],
-            src_color_range=ColorRange.JPEG if is_full_range(frame) else ColorRange.MPEG,
+            format=self._layout,
+            src_colorspace=_SWSCALE_MATRICES[_colour_matrix(frame)],
+            src_color_range=ColorRange.JPEG if _is_full_range(frame) else ColorRange.MPEG,
             dst_color_range=ColorRange.JPEG,
             interpolation="AREA",
             threads=1,

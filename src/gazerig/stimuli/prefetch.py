@@ -2,8 +2,7 @@
 
 import ctypes
 import threading
-from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -15,7 +14,7 @@ from gazerig.core.arrays import Pixels
 from gazerig.core.errors import GazerigError
 from gazerig.core.scene import Picture
 from gazerig.core.worker import SPAWN, Worker, WorkerError, yield_to_others
-from gazerig.stimuli.planes import Planes, planes_of
+from gazerig.stimuli.bitmaps import bitmaps_of
 
 _MAX_FRAMES_AHEAD = 60
 
@@ -31,22 +30,11 @@ class _Ring(NamedTuple):
 
     @property
     def slot_bytes(self) -> int:
-        return 3 * self.size_px[0] * self.size_px[1]
+        return 4 * self.size_px[0] * self.size_px[1]
 
-    def views(self, memory: Pixels, frame: int, shapes: list[tuple[int, ...]]) -> list[Pixels]:
+    def slot(self, memory: Pixels, frame: int) -> Pixels:
         at = self.start + frame % self.slots * self.slot_bytes
-        step = self.slot_bytes // 3
-        return [
-            memory[at + i * step :][: rows * columns].reshape(rows, columns)
-            for i, (rows, columns) in enumerate(shapes)
-        ]
-
-
-class _Decoded(NamedTuple):
-    ring: int
-    frame: int
-    shapes: list[tuple[int, ...]]
-    to_rgb: tuple[float, ...]
+        return memory[at : at + self.slot_bytes].reshape(*self.size_px[::-1], 4)
 
 
 class _Freed(NamedTuple):
@@ -57,8 +45,8 @@ class _Freed(NamedTuple):
 @dataclass
 class _Stream:
     ring: _Ring
-    waiting: deque[_Decoded] = field(default_factory=deque)
     decoded: int = 0
+    taken: int = 0
     to_free: int = 0
 
 
@@ -112,26 +100,24 @@ class Prefetcher:
             if stream.to_free:
                 self._worker.send(_Freed(stream.ring.start, stream.to_free))
                 stream.to_free = 0
-        for decoded in self._worker.drain():
-            if decoded.ring in by_number:
-                by_number[decoded.ring].waiting.append(decoded)
-                by_number[decoded.ring].decoded += 1
+        for number in self._worker.drain():  # one for each frame
+            if number in by_number:
+                by_number[number].decoded += 1
 
     @property
     def is_ahead(self) -> bool:
         """Whether every ring has filled once."""
         return all(stream.decoded >= stream.ring.slots for stream in self._streams.values())
 
-    def take(self, picture: Picture, frame: int) -> tuple[int, Planes] | None:
-        """The newest frame up to `frame` not yet taken. Its planes last until the next `poll`."""
-        stream, newest = self._streams[picture], None
-        while stream.waiting and stream.waiting[0].frame <= frame:
-            newest = stream.waiting.popleft()
-            stream.to_free += 1
-        if newest is None:
+    def take(self, picture: Picture, frame: int) -> tuple[int, Pixels] | None:
+        """The newest frame up to `frame`, if not yet taken. It lasts until the next `poll`."""
+        stream = self._streams[picture]
+        available = min(frame + 1, stream.decoded)
+        if available <= stream.taken:
             return None
-        views = stream.ring.views(self._memory, newest.frame, newest.shapes)
-        return newest.frame, Planes(tuple(views), newest.to_rgb)
+        stream.to_free += available - stream.taken
+        stream.taken = available
+        return available - 1, stream.ring.slot(self._memory, available - 1)
 
     def close(self) -> None:
         self._worker.close()
@@ -153,16 +139,12 @@ def _serve(
                 outbox.send(message)
 
         try:
-            for frame, (planes, to_rgb) in enumerate(
-                planes_of(ring.path, ring.size_px, background)
-            ):
+            for frame, bitmap in enumerate(bitmaps_of(ring.path, ring.size_px, background)):
                 free.acquire()
                 if ring.start not in running:
                     return
-                shapes = [plane.shape for plane in planes]
-                for view, plane in zip(ring.views(memory, frame, shapes), planes, strict=True):
-                    view[...] = plane
-                tell(_Decoded(ring.number, frame, shapes, to_rgb))
+                ring.slot(memory, frame)[...] = bitmap
+                tell(ring.number)
         except BrokenPipeError:
             pass
         except Exception as error:  # unreported, it would leave the clip waiting for ever

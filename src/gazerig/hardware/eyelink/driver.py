@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gazerig.core.arrays import Floats, Records
+from gazerig.core.arrays import Floats, Pixels, Records
 from gazerig.core.devices import Message, Shown, TrackerRequest
 from gazerig.core.errors import GazerigError
 from gazerig.core.samples import RAW_SAMPLE, Eye, Missing
@@ -26,7 +26,6 @@ from gazerig.hardware.eyelink.orders import (
 )
 from gazerig.hardware.settings import EyeLinkSettings
 from gazerig.sessions.records import Recorder
-from gazerig.stimuli.planes import Planes
 
 _FETCH_TRIES = 2
 _FETCH_TIMEOUT_S = 900.0
@@ -47,7 +46,7 @@ class Channel(Protocol):
 
 class EyeLink:
     def __init__(self, settings: EyeLinkSettings, worker: Channel) -> None:
-        self.show_camera: Callable[[Planes], None] = lambda image: None
+        self.show_camera: Callable[[Pixels], None] = lambda image: None
         self._settings, self._worker = settings, worker
         self._messages: list[Message] = []
         self._recorder: Recorder | None = None
@@ -90,7 +89,7 @@ class EyeLink:
                     batches.append(news)
                 case Message():
                     self._messages.append(news)
-                case Planes():
+                case np.ndarray(ndim=3):
                     self.show_camera(news)
                 case ClockReading() if self._recorder:
                     self._recorder.row("clock_readings", **news._asdict())

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gazerig.stimuli.planes import Planes, rgb_planes
+from gazerig.core.arrays import Pixels
+from gazerig.stimuli.bitmaps import as_bitmap
 
 _OVERLAY_SIZE = (192, 160)  # the units of the lines that the tracker draws over its image
 _COLOURS = {3: "lime", 4: "red", 5: "red"}  # pupil box, search limits, cursor; others are white
@@ -29,7 +30,7 @@ class Hooks:
         pylink: Any,
         tracker: Any,
         report: Callable[[str], None],
-        show: Callable[[Planes], None],
+        show: Callable[[Pixels], None],
         wait_for_keys: Callable[[], list[str]],
     ) -> None:
         self._pylink, self._tracker = pylink, tracker
@@ -92,7 +93,7 @@ class Hooks:
         if line == totlines:
             self._image = Image.fromarray(self._palette.take(self._lines, axis=0, mode="clip"))
             self.draw_cross_hair()  # calls the two below
-            self._show(rgb_planes(np.asarray(self._image)))
+            self._show(as_bitmap(np.array(self._image)))
 
     def draw_line(self, x1: float, y1: float, x2: float, y2: float, colorindex: int) -> None:
         colour = _COLOURS.get(colorindex, "white")

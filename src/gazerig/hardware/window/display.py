@@ -8,6 +8,7 @@ import pyglet
 from psychopy import logging, monitors, visual
 from pyglet import gl
 
+from gazerig.core.arrays import Pixels
 from gazerig.core.clock import Clock
 from gazerig.core.devices import Flip
 from gazerig.core.errors import GazerigError
@@ -16,7 +17,6 @@ from gazerig.hardware.refresh import RetraceCounter, measure_refresh
 from gazerig.hardware.settings import RigSettings
 from gazerig.hardware.window.inputs import WindowInputs
 from gazerig.hardware.window.painter import Painter
-from gazerig.stimuli.planes import Planes
 from gazerig.stimuli.prefetch import Prefetcher
 
 _POLL_S = 0.001
@@ -44,7 +44,7 @@ class Window:
     def prepare(self, items: Sequence[Item]) -> None:
         self._painter.prepare(items)
 
-    def show_camera(self, image: Planes) -> None:
+    def show_camera(self, image: Pixels) -> None:
         """Give the pixels that `CAMERA` stands for in a scene."""
         self._painter.camera_image = image
 
