@@ -54,9 +54,12 @@ def test_two_bad_points_are_named_and_redone_alone(lab):
 
 def test_two_points_that_stay_bad_are_survived(lab):
     faults = {"missed_targets": [2, 5, 9, 10, 11, 12]}
-    session = lab.run(LOOK_AROUND, None, NINE_POINTS, {"faults": faults})
-    assert session.calibration_points.query("calibration == 3")["used"].sum() == 7
-    assert gaze_error_deg(session).mean() < 0.3
+    errors_deg = []
+    for seed in range(4):  # the error depends on which two are lost
+        session = lab.run(LOOK_AROUND, None, NINE_POINTS, {"faults": faults}, seed=seed)
+        assert session.calibration_points.query("calibration == 3")["used"].sum() == 7
+        errors_deg.append(gaze_error_deg(session).mean())
+    assert np.mean(errors_deg) < 0.3 and max(errors_deg) < 0.44
 
 
 def test_an_unattended_failure_ends_the_run_with_its_reason(lab):

@@ -1,6 +1,7 @@
 """Markers as levels on a port. A worker writes them, so a stuck port cannot hold up a flip."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -15,6 +16,7 @@ from gazerig.hardware.settings import TriggerSettings
 from gazerig.sessions.layout import NONE
 from gazerig.sessions.records import Recorder
 
+_HEAD_START_S = 0.0007
 _WRITE_TIMEOUT_S = 0.1
 _POLL_S = 0.0005  # on Windows a wait on a pipe may run 16 ms over; a sleep does not
 
@@ -60,6 +62,7 @@ class Trigger:
     def _send(self, level: Level) -> None:
         if self._worker:
             self._worker.send(level)
+            time.sleep(_HEAD_START_S)  # or drawing the next frame takes every core from the port
             return
         self._written.append(level._replace(time_s=level.flip_s))
         if self._settings.until == "pulse":
