@@ -20,6 +20,7 @@ from gazerig.hardware.window.painter import Painter
 from gazerig.stimuli.prefetch import Prefetcher
 
 _POLL_S = 0.001
+_WAITED_S = 0.001
 _DRAWINGS_KEPT = 120
 
 
@@ -27,6 +28,8 @@ class Window:
     def __init__(self, rig: RigSettings, background: str, frames: Prefetcher, clock: Clock) -> None:
         self._clock, self._margin_s = clock, rig.display.draw_margin_s
         self._window = _open(rig, background)
+        self._swap_s = (0.0, 0.0)
+        self._time_swaps()
         self.inputs = WindowInputs(self._window.winHandle, clock)
         self._painter = Painter(self._window, rig.screen, background, frames)
         self.refresh = measure_refresh(self._flip_blank, clock)
@@ -71,8 +74,23 @@ class Window:
         self._woken_s = now_s
 
     def _flip(self) -> float:
+        """PsychoPy swaps and then waits on a drawing, whose time varies with the machine's load.
+
+        Where it was the swap that waited for the retrace, its return is the closer witness.
+        """
         self._window.flip(clearBuffer=False)
-        return self._clock.now_s()
+        (called_s, swapped_s), now_s = self._swap_s, self._clock.now_s()
+        return swapped_s if swapped_s - called_s > _WAITED_S > now_s - swapped_s else now_s
+
+    def _time_swaps(self) -> None:
+        swap = self._window.winHandle.flip
+
+        def timed_swap() -> None:
+            called_s = self._clock.now_s()
+            swap()
+            self._swap_s = called_s, self._clock.now_s()
+
+        self._window.winHandle.flip = timed_swap
 
     def _flip_blank(self) -> float:
         self._painter.draw(Scene())
