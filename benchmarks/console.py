@@ -212,7 +212,7 @@ def main() -> None:
         (short,) = gazerig.load_all(lab / "live")
         write_hour(short, lab / "many trials" / "hour", as_one_trial=False)
         write_hour(short, lab / "one trial" / "hour", as_one_trial=True)
-        screen = ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24 -nolisten tcp"]
+        screen = ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24 -nolisten tcp -noreset"]
         sys.stdout.flush()
         subprocess.run([*screen, *MYSELF, "replay", lab], check=True)
 

@@ -27,7 +27,7 @@ CLIPS, LATEST_KILL_S = 4, 9
 
 def run_and_kill(command, out, rng):
     """When it began and was killed, and whether while converting; None if it ended first."""
-    xvfb = ["xvfb-run", "-a", "-s", "-screen 0 320x240x24 -nolisten tcp"]
+    xvfb = ["xvfb-run", "-a", "-s", "-screen 0 320x240x24 -nolisten tcp -noreset"]
     with subprocess.Popen([*xvfb, *command], stdout=subprocess.PIPE, text=True) as shell:
         assert any(line.startswith("Recording to") for line in shell.stdout), "it did not start"
         began_s = time.perf_counter()

@@ -35,7 +35,9 @@ needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs signals or a 
 
 
 def on_xvfb(*command):
-    return ["xvfb-run", "-a", "-s", "-screen 0 800x600x24 -nolisten tcp", *map(str, command)]
+    # A server that resets signals xvfb-run, which may then exit with 5 and leave it running.
+    server = "-screen 0 800x600x24 -nolisten tcp -noreset"
+    return ["xvfb-run", "-a", "-s", server, *map(str, command)]
 
 
 def gazerig(*arguments, **options):
