@@ -30,12 +30,6 @@ def test_bcea_shrinks_with_correlation():
     assert quality.bcea_deg2(x_deg, y_deg) == pytest.approx(expected, rel=0.03)
 
 
-def test_accuracy_is_the_angle_of_the_mean_direction():
-    assert quality.accuracy_deg([-3, 3], [0, 0], 0, 1) == pytest.approx(1)
-    # At 60 deg of elevation, a degree of azimuth is half a degree of angle.
-    assert quality.accuracy_deg([1], [60], 0, 60) == pytest.approx(0.5, abs=1e-3)
-
-
 def test_resting_precision_ignores_saccades():
     _, x_deg, y_deg = five_saccades(240, noise_deg=0.05)
     assert quality.resting_rms_s2s_deg(x_deg, y_deg, 1 / 240) == pytest.approx(2 * 0.05, rel=0.15)
@@ -43,7 +37,6 @@ def test_resting_precision_ignores_saccades():
 
 @pytest.mark.parametrize("gaze", [[], [NAN, NAN]])
 def test_no_gaze_gives_no_measure(gaze):
-    assert math.isnan(quality.accuracy_deg(gaze, gaze, 0, 0))
     assert math.isnan(quality.resting_rms_s2s_deg(gaze, gaze, 0.01))
     for measure in (quality.rms_s2s_deg, quality.std_deg, quality.bcea_deg2):
         assert math.isnan(measure(gaze, gaze))

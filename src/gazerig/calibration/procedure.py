@@ -52,6 +52,15 @@ class Validation(Settings):
     when: Literal["after_fit", "after_trials"] = "after_fit"
     max_error_deg: PositiveFloat | None = None  # of their mean
 
+    def problem(self, error_deg: float) -> str:
+        """Why a fit fails with this mean error, which is NaN if none was measured; or nothing."""
+        limit_deg = self.max_error_deg
+        if self.when != "after_fit" or limit_deg is None or error_deg <= limit_deg:
+            return ""
+        if np.isnan(error_deg):
+            return "no fresh point had a fixation"
+        return f"fresh points are off by {error_deg:.2f} deg; the limit is {limit_deg:g}"
+
 
 class Drift(Settings):
     """The check on a central cross: after a pause or a lost link, and in `Trial.realign`."""

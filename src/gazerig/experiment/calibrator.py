@@ -154,15 +154,8 @@ class Calibrator:
             return attempt
         assert attempt.fit
         error_deg = yield from self._validate(attempt.number, attempt.fit, (0.0, 0.0))
-        if validation.max_error_deg is None or error_deg <= validation.max_error_deg:
-            return attempt
-        reason = (
-            "no fresh point had a fixation"
-            if np.isnan(error_deg)
-            else f"fresh points are off by {error_deg:.2f} deg; "
-            f"the limit is {validation.max_error_deg:g}"
-        )
-        self._note(passed=False, reason=reason)
+        if reason := validation.problem(error_deg):
+            self._note(passed=False, reason=reason)
         return replace(attempt, reason=reason)
 
     def check_after_trials(self) -> Steps[None]:

@@ -42,17 +42,6 @@ class TraceLimits(Settings):
         return problems
 
 
-def accuracy_deg(
-    x_deg: ArrayLike, y_deg: ArrayLike, target_x_deg: float, target_y_deg: float
-) -> float:
-    """The angle between the mean gaze direction and the target."""
-    x, y = _valid(x_deg, y_deg)
-    if not len(x):
-        return math.nan
-    gaze, target = _direction(x, y).mean(axis=1), _direction(target_x_deg, target_y_deg)
-    return math.degrees(math.atan2(np.linalg.norm(np.cross(gaze, target)), gaze @ target))
-
-
 def rms_s2s_deg(x_deg: ArrayLike, y_deg: ArrayLike) -> float:
     """The root mean square step between successive samples.
 
@@ -120,9 +109,3 @@ def _valid(x_deg: ArrayLike, y_deg: ArrayLike) -> tuple[Floats, Floats]:
 def _squared_steps(x_deg: ArrayLike, y_deg: ArrayLike) -> Floats:
     squares: Floats = (np.diff(np.array([x_deg, y_deg], float)) ** 2).sum(axis=0)
     return squares
-
-
-def _direction(x_deg: Floats | float, y_deg: Floats | float) -> Floats:
-    azimuth, elevation = np.radians(x_deg), np.radians(y_deg)
-    level = np.cos(elevation)
-    return np.array([level * np.sin(azimuth), np.sin(elevation), level * np.cos(azimuth)])

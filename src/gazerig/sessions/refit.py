@@ -184,7 +184,6 @@ def _validate(
     procedure: Procedure,
 ) -> None:
     """Measure the new fits on the points that they did not use."""
-    limit_deg = procedure.validation.max_error_deg
     for number, fit in fits.items():
         rows = (points.calibration == number) & (points.role == "validation")
         rows &= points.raw_x.notna()
@@ -197,8 +196,7 @@ def _validate(
         points.loc[rows, [*GAZE, "error_deg"]] = np.column_stack([gaze_px, errors_deg])
         attempt, error_deg = attempts.calibration == number, errors_deg.mean()
         attempts.loc[attempt, "accuracy_deg"] = error_deg
-        if procedure.validation.when == "after_fit" and limit_deg and error_deg > limit_deg:
-            reason = f"fresh points are off by {error_deg:.2f} deg; the limit is {limit_deg:g}"
+        if reason := procedure.validation.problem(error_deg):
             attempts.loc[attempt & attempts.passed, ["passed", "reason"]] = False, reason
 
 
