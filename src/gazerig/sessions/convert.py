@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazerig.core.arrays import Floats, Ints
 from gazerig.sessions import folders, layout
 from gazerig.sessions.layout import NONE, SessionInfo
+from gazerig.sessions.sample_table import SampleTable
 from gazerig.sessions.segment import Segment
 from gazerig.sessions.store import SessionWriter, write_session
 
@@ -96,27 +96,24 @@ def _write_segment(writer: SessionWriter, segment: Segment, number: int) -> dict
     tables |= {name: pd.DataFrame(segment.tables[name]) for name in _COPIED_TABLES}
     tables |= {"trials": segment.trials(frames, edges_s), "scenes": segment.scenes(edges_s)}
 
-    samples, rows = segment.timed_samples(end_s=frames["measured_s"][-1])
+    samples = SampleTable.of(segment)
     used = frames["gaze_sample"] != NONE
-    used_rows = rows[frames["gaze_sample"][used]]
+    used_rows = samples.rows[frames["gaze_sample"][used]]
     frames["gaze_age_s"] = np.full(len(used), np.nan)
-    frames["gaze_age_s"][used] = frames["time_s"][used] - samples["time_s"][used_rows]
+    frames["gaze_age_s"][used] = frames["time_s"][used] - samples.times["time_s"][used_rows]
     frames["gaze_sample"][used] = used_rows + first_row
     frames["segment"] = np.full(len(used), number, np.int16)
     writer.append("frames", frames)
 
-    if len(rows):
-        samples["trial"] = _trial_at(samples["time_s"], edges_s, frames["trial"])
-        samples["tick"][rows] += first_tick
-        writer.append("samples", samples)
+    trial_before_edge = np.concatenate([[NONE], frames["trial"], [NONE]])
+    for block in samples.blocks():
+        block["trial"] = trial_before_edge[edges_s.searchsorted(block["time_s"], "right")]
+        block["tick"][block["tick"] != NONE] += first_tick
+        writer.append("samples", block)
     truth = segment.true_gaze
     writer.append("true_gaze", {name: truth[name] for name in truth.dtype.names or ()})
     _write_maps(writer, segment, first_tick)
     return tables
-
-
-def _trial_at(time_s: Floats, edges_s: Floats, trial_of_flip: Ints) -> Ints:
-    return np.concatenate([[NONE], trial_of_flip, [NONE]])[edges_s.searchsorted(time_s, "right")]
 
 
 def _write_maps(writer: SessionWriter, segment: Segment, first_tick: int) -> None:

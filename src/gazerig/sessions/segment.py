@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazerig.core.arrays import Floats, Ints, Records
+from gazerig.core.arrays import Floats, Records
 from gazerig.core.devices import SaliencyMap
-from gazerig.core.samples import SAMPLE, TRUE_GAZE, Missing, is_corrupt
+from gazerig.core.samples import SAMPLE, TRUE_GAZE
 from gazerig.sessions import records
 from gazerig.sessions.flips import settle_flips
 from gazerig.sessions.journal import JournalReader
 from gazerig.sessions.layout import NONE, SessionInfo
-from gazerig.sessions.sample_times import estimate_times
 from gazerig.sessions.tracker_clock import clock_map
 
 Columns = dict[str, NDArray[Any]]
@@ -107,53 +106,6 @@ class Segment:
         )
         return settled._asdict() | {name: flips[name] for name in records.FLIP_RECORD.names or ()}
 
-    def timed_samples(self, end_s: float) -> tuple[Columns, Ints]:
-        """Samples on their own times, with a row for each that was lost; and each one's row."""
-        samples, rate_hz = self.samples, self.info.sample_rate_hz
-        assert rate_hz
-        if len(self.tracker_s):
-            return self._clocked_samples(), np.arange(len(samples))
-        corrupt = is_corrupt(samples)
-        if self.info.sample_times == "estimated":
-            time_s, lost = estimate_times(samples["arrival_s"], corrupt, rate_hz)
-            time_s -= self.info.settings["rig"]["tracker"]["delay_s"]
-        else:
-            time_s, lost = samples["live_s"], np.zeros(len(samples), int)
-        rows = np.cumsum(lost + 1) - 1
-        if len(rows) == 0:
-            return {"time_s": time_s}, rows
-        silent_s = end_s - samples["arrival_s"][-1]
-        lost_at_end = int(silent_s * rate_hz) if silent_s > 0.25 else 0
-        count = rows[-1] + 1 + lost_at_end
-        columns = {
-            "time_s": np.interp(
-                np.arange(count),
-                np.append(rows, count),
-                np.append(time_s, time_s[-1] + (lost_at_end + 1) / rate_hz),
-            )
-        }
-        fills = {"missing": Missing.LINK_LOST, "tick": NONE, "voids_previous": False}
-        # A lost sample keeps the eye and the calibration of the one before it.
-        before = np.repeat(np.arange(len(rows)), np.diff(rows, append=count))
-        is_lost = np.ones(count, bool)
-        is_lost[rows] = False
-        for name in SAMPLE.names or ():
-            columns[name] = samples[name][before]
-            if name in fills or SAMPLE[name] == np.float64:
-                columns[name][is_lost] = fills.get(name, np.nan)
-        columns["live_missing"] = columns["missing"].copy()
-        columns["missing"][rows[corrupt]] = Missing.LINK_LOST
-        for name in ("x_px", "y_px", "pupil"):
-            columns[name][rows[corrupt]] = np.nan
-        return columns, rows
-
-    def _clocked_samples(self) -> Columns:
-        """A tracker with a clock knows what it lost, and is silent between its recordings."""
-        samples, tracker_s = self.samples, self.tracker_s[: len(self.samples)]
-        columns = {"time_s": np.interp(tracker_s, *self.clock_map()), "tracker_s": tracker_s}
-        columns |= {name: samples[name] for name in SAMPLE.names or ()}
-        return columns | {"tick": samples["tick"].copy(), "live_missing": samples["missing"]}
-
     def clock_map(self) -> tuple[Floats, Floats]:
         """Knots from the tracker's clock to ours."""
         readings = pd.DataFrame(self.tables["clock_readings"])
@@ -161,10 +113,10 @@ class Segment:
 
     def trials(self, frames: Columns, edges_s: Floats) -> pd.DataFrame:
         """`edges_s` is the time of each flip, and then of the end of the last."""
-        numbers, ticks = frames["trial"], np.flatnonzero(frames["trial"] != NONE)
-        rows = []
+        ticks = np.flatnonzero(frames["trial"] != NONE)
+        numbers, rows = frames["trial"][ticks].astype(int), []
         for row in self.tables["trials"]:
-            first, stop = np.searchsorted(numbers[ticks], [row["trial"], row["trial"] + 1])
+            first, stop = numbers.searchsorted([row["trial"], row["trial"] + 1])
             own = ticks[first:stop]
             if len(own) == 0:
                 continue  # the run ended before the trial's first flip
