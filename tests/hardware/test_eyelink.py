@@ -117,6 +117,15 @@ def test_a_head_movement_in_a_pause_fails_the_drift_check(lab):
     assert session.trials.calibration.tolist() == [1, 2]
 
 
+def test_a_drift_check_shows_no_menu(lab):
+    waits = once(lambda shown: shown.scene.label == "wait", "resume")
+    script = together(once(lambda shown: shown.trial == 1, "pause"), waits)
+    session = lab.run("yield CROSS", {"order": {"repeats": 2}}, rig=eyelink(), script=script)
+    reports = " ".join(texts(session, "tracker"))
+    assert "menu" in reports and "DRIFTCORRECT" in reports
+    assert "menu" not in reports.partition("done")[2]
+
+
 def test_escape_leaves_set_up_and_not_the_run(lab):
     script = once(lambda shown: shown.scene.label == "target", "stop with Escape")
     session = lab.run("yield from show(CROSS, 0.1)", rig=eyelink(), script=script)
@@ -170,10 +179,21 @@ def test_a_short_file_and_anothers_are_flagged_and_can_be_fetched_again(lab):
     short, other = texts(second, "edf")
     assert "cut short" in short and "another session" in other
     assert "gazerig fetch" in second.info.warnings[0]
-    assert not list(second.path.glob("*.EDF")) and len(list(second.path.glob("*.rejected-*"))) == 2
+    copies = sorted(path.name for path in second.path.glob("*.EDF"))
+    assert copies == [f"rejected-{n}-{names[1]}" for n in (1, 2)]
     assert fetch(second, rig) == {names[1]: ""}
     on_the_tracker = second.path / fake.DISK / names[1]
     assert (second.path / names[1]).read_bytes() == on_the_tracker.read_bytes()
+
+
+def test_the_library_is_given_an_ascii_path_whatever_the_folder(lab, monkeypatch):
+    receive, paths = fake.FakeTracker.receiveDataFile, []
+    monkeypatch.setattr(
+        fake.FakeTracker, "receiveDataFile", lambda t, *to: paths.append(to[1]) or receive(t, *to)
+    )
+    session = lab.run("yield CROSS", rig=eyelink(), participant="zoë")
+    assert not str(session.path).isascii() and paths[0].isascii()
+    assert texts(session, "edf")[0].endswith("fetched and checked")
 
 
 def test_a_resumed_session_has_two_files_and_replays(lab):
@@ -191,6 +211,38 @@ def test_a_tracker_that_fails_ends_the_run_with_its_words(lab, monkeypatch):
     session = lab.run("yield from show(CROSS, 0.1)", rig=eyelink())
     assert session.info.outcome == "failed" and "did not start" in session.info.reason
     assert list(session.path.glob("*.EDF"))
+
+
+def test_a_data_file_that_does_not_open_ends_the_run(lab, monkeypatch):
+    monkeypatch.setattr(fake.FakeTracker, "openDataFile", lambda tracker, name: -1)
+    session = lab.run("yield from show(CROSS, 0.1)", rig=eyelink())
+    assert session.info.outcome == "failed" and "did not open" in session.info.reason
+
+
+def test_a_command_that_the_tracker_refuses_is_named_before_the_run(lab, monkeypatch):
+    send = fake.FakeTracker.sendCommand
+    monkeypatch.setattr(
+        fake.FakeTracker, "sendCommand", lambda t, text: send(t, text) - text.startswith("pupl")
+    )
+    with pytest.raises(GazerigError, match="pupl_size = YES"):
+        lab.run("yield CROSS", rig=eyelink(commands=["pupl_size = YES"]))
+
+
+def test_the_abort_menu_may_poll_for_keys_inside_the_recording_check(lab, monkeypatch):
+    is_recording, menus = fake.FakeTracker.isRecording, []
+
+    def with_one_menu(tracker):
+        assert "open" not in menus
+        if menus or not tracker._file:
+            return is_recording(tracker)
+        menus.append("open")
+        tracker.display.get_input_key()
+        menus[0] = "closed"
+        return 3
+
+    monkeypatch.setattr(fake.FakeTracker, "isRecording", with_one_menu)
+    session = lab.run("yield from show(CROSS, 0.1)", rig=eyelink())
+    assert session.info.outcome == "stopped" and "EyeLink's PC" in session.info.reason
 
 
 def test_a_rate_that_the_model_lacks_is_refused_before_the_run(lab, monkeypatch):

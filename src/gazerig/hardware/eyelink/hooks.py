@@ -38,15 +38,20 @@ class Hooks:
         self._palette = np.zeros((256, 3), np.uint8)
         self._lines: list[Sequence[int]] = []
         self._image = Image.new("RGB", _OVERLAY_SIZE)
+        self.begin(has_menu=False)
+
+    def begin(self, has_menu: bool) -> None:
+        """A drift check calls the same hooks as set-up, but must not show its menu."""
+        self._idle = "menu" if has_menu else "blank"
         self._doing = self._title = ""
 
     def setup_cal_display(self) -> None:
-        self._report("menu")
+        self._report(self._idle)
 
     exit_image_display = setup_cal_display
 
     def clear_cal_display(self) -> None:
-        self._report("blank" if self._doing else "menu")
+        self._report("blank" if self._doing else self._idle)
 
     erase_cal_target = exit_cal_display = record_abort_hide = clear_cal_display
 
@@ -96,8 +101,9 @@ class Hooks:
             self._show(as_bitmap(np.array(self._image)))
 
     def draw_line(self, x1: float, y1: float, x2: float, y2: float, colorindex: int) -> None:
-        colour = _COLOURS.get(colorindex, "white")
-        ImageDraw.Draw(self._image).line(self._scaled(x1, y1, x2, y2), colour)
+        if min(x1, y1, x2, y2) >= 0:  # as in the maker's own displays
+            colour = _COLOURS.get(colorindex, "white")
+            ImageDraw.Draw(self._image).line(self._scaled(x1, y1, x2, y2), colour)
 
     def draw_lozenge(
         self, x: float, y: float, width: float, height: float, colorindex: int

@@ -6,6 +6,7 @@ import math
 import re
 from collections import deque
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from gazerig.core.clock import Clock
@@ -34,6 +35,7 @@ _MARGIN_S = 0.1  # of recording, before and after a trial
 _PROBE_S = 0.5
 _BEFORE_CLOSING_S = 0.5
 _TO_THIS_PATH = 6
+_NO_REPLY = 1000
 _HOST_COMMANDS = {1: "repeat", 2: "skip", 3: "stop on the EyeLink's PC"}
 
 
@@ -56,6 +58,8 @@ class Link:
         self._pylink, self._inbox, self._outbox, self._clock = pylink, inbox, outbox, clock
         self._settings, self._screen = rig.tracker, rig.screen
         self._tracker = _connect(pylink, rig.tracker.address)
+        self._hooks: Hooks = type("Display", (Hooks, pylink.EyeLinkCustomDisplay), {})()
+        self._hooks.connect(pylink, self._tracker, self._report, outbox.send, self._typed)
         self._samples = LinkSamples(rig.tracker)
         self._orders: deque[object] = deque()
         self._keys: list[str] = []
@@ -66,9 +70,7 @@ class Link:
 
     def serve(self) -> None:
         try:
-            hooks = type("Display", (Hooks, self._pylink.EyeLinkCustomDisplay), {})()
-            hooks.connect(self._pylink, self._tracker, self._report, self._outbox.send, self._typed)
-            self._pylink.openGraphicsEx(hooks)
+            self._pylink.openGraphicsEx(self._hooks)
             while True:
                 try:
                     while not self._orders:
@@ -84,6 +86,7 @@ class Link:
 
     def _obey(self, order: object) -> None:
         self._keys.clear()
+        self._hooks.begin(has_menu=isinstance(order, SetUp))
         match order:
             case Probe():
                 self._configure()
@@ -92,7 +95,8 @@ class Link:
                 self._stop()
                 self._outbox.send(Probed(self._tracker.getTrackerVersionString()))
             case OpenFile(edf, _):
-                self._tracker.openDataFile(edf.name)
+                if error := self._tracker.openDataFile(edf.name):
+                    raise RuntimeError(f"its data file did not open, with code {error}")
                 self._open = edf
                 self._tracker.sendCommand(f"add_file_preamble_text '{edf.preamble}'")
                 self._configure()
@@ -127,8 +131,11 @@ class Link:
             **({} if settings.eyes == "both" else {"active_eye": settings.eyes.upper()}),
             "screen_pixel_coords": corners,
         }
-        for command in (*(f"{k} = {v}" for k, v in commands.items()), *settings.commands):
-            tracker.sendCommand(command)
+        for name, value in commands.items():
+            tracker.sendCommand(f"{name} = {value}")  # not every model knows them all
+        for command in settings.commands:
+            if (error := tracker.sendCommand(command)) not in (0, _NO_REPLY):
+                raise RuntimeError(f'to obey the rig\'s command "{command}", with code {error}')
         self._write(f"DISPLAY_COORDS {corners}")
 
     def _set_up(self) -> None:
@@ -178,7 +185,7 @@ class Link:
     def _fetch(self, order: Fetch) -> Fetched:
         """Close the file, copy it, and keep a copy that fails its check under another name."""
         tracker, (edf, folder) = self._tracker, order
-        names = (folder / f"{edf.name}.rejected-{n}" for n in count(1))
+        names = (folder / f"rejected-{n}-{edf.name}" for n in count(1))
         copy = next(name for name in names if not name.exists())
         try:
             self._stop()
@@ -188,12 +195,19 @@ class Link:
                 edf = edf._replace(closed=tracker.sendMessage(edf.last_message) == 0)
             self._wait(_BEFORE_CLOSING_S)
             tracker.closeDataFile()
-            size = tracker.receiveDataFile(edf.name, str(copy.absolute()), _TO_THIS_PATH)
+            size = self._receive(edf.name, copy.absolute())
         except RuntimeError as error:
             return Fetched(edf, f"the tracker said: {error}")
         if not (problem := edf.problem(copy, size)):
             copy.replace(folder / edf.name)
         return Fetched(edf, problem)
+
+    def _receive(self, name: str, copy: Path) -> Any:
+        """The library uses fopen, which on Windows misreads a path that is not ASCII."""
+        if str(copy).isascii():
+            return self._tracker.receiveDataFile(name, str(copy), _TO_THIS_PATH)
+        with contextlib.chdir(copy.parent):
+            return self._tracker.receiveDataFile(name, copy.name, _TO_THIS_PATH)
 
     def _wait(self, duration_s: float) -> None:
         """All waiting is done here, so that neither the link nor the pipe ever fills."""
@@ -239,11 +253,16 @@ class Link:
                 self._report("lost data")
         if batch := self._samples.take(self._clock.now_s()):
             self._outbox.send(batch)
-        if self._is_watched and (code := tracker.isRecording()):
-            self._is_watched = False
-            if code not in _HOST_COMMANDS:
-                raise RuntimeError("its recording ended")
+        if self._is_watched:
+            self._watch()
+
+    def _watch(self) -> None:
+        self._is_watched = False  # the call runs the abort menu, whose key polls come back here
+        if (code := self._tracker.isRecording()) in _HOST_COMMANDS:
             self._outbox.send(Message("command", _HOST_COMMANDS[code], self._clock.now_s()))
+        elif code:
+            raise RuntimeError("its recording ended")
+        self._is_watched = not code
 
     def _read_clocks(self) -> None:
         reading = read_clocks(self._tracker.trackerTimeUsec, self._clock)

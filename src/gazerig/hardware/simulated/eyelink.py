@@ -169,10 +169,13 @@ class FakeTracker:
 
     def doDriftCorrect(self, x: int, y: int, draw: int, allow_setup: int) -> int:
         self._must_leave, self._mode = False, 13
+        self.display.setup_cal_display()
         try:
             error_deg = self._show_target(x, y)
         except _LeftError:
             return _ESCAPE
+        finally:
+            self.display.exit_cal_display()
         self._message = f"DRIFTCORRECT at {x},{y} OFFSET {error_deg:.2f} deg."
         return 0 if error_deg <= _DRIFT_DEG else _ESCAPE
 
@@ -253,7 +256,7 @@ class _Room:
             self._tracker.camera.see(message)
             return None
         if isinstance(message, OpenFile | Fetch):
-            self._tracker.disk = message.folder / DISK
+            self._tracker.disk = message.folder.absolute() / DISK
         return message
 
 
