@@ -62,6 +62,20 @@ def test_wide_pixels_and_rotation(tmp_path):
     assert next(rgb_frames(info))[-12, 30, 0] > 200
 
 
+@pytest.mark.parametrize("turns", [0, 1])
+@pytest.mark.parametrize(("flip", "axis"), [("hflip", 1), ("vflip", 0)])
+def test_a_clip_marked_as_mirrored_is_mirrored(tmp_path, turns, flip, axis):
+    def first_frame(name, prepare):
+        frames = np.zeros((1, 64, 96, 3), np.uint8)
+        frames[:, :16, :32] = 255
+        path = write_clip(tmp_path / name, frames, "h264", prepare=prepare)
+        return next(rgb_frames(probe_clip(path)))
+
+    plain = first_frame("a.mp4", lambda stream: None)
+    marked = first_frame("b.mp4", lambda s: s.set_display_rotation(90 * turns, **{flip: True}))
+    assert np.array_equal(marked, np.flip(np.rot90(plain, turns), axis))
+
+
 @pytest.mark.parametrize(
     ("size", "matrix", "full", "red_blue_weights"),
     [
@@ -70,6 +84,8 @@ def test_wide_pixels_and_rotation(tmp_path):
         ((64, 48), 1, False, (0.2126, 0.0722)),
         ((1280, 16), 6, False, (0.299, 0.114)),
         ((64, 48), 1, True, (0.2126, 0.0722)),
+        ((64, 48), 7, False, (0.212, 0.087)),
+        ((1280, 16), 4, False, (0.30, 0.11)),
         ((64, 48), 9, False, (0.2627, 0.0593)),
     ],
 )

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 
 import av
 import numpy as np
@@ -22,11 +21,9 @@ from gazerig.core.errors import GazerigError
 MAX_CLIP_SIDE_PX = 8192
 MAX_CLIP_FRAMES = 2_000_000
 
-Matrix = Literal["bt601", "bt709", "bt2020"]
-
-# Keyed by the matrix coefficients of ITU-T H.273.
-_TAGGED_MATRICES: dict[int, Matrix] = {1: "bt709", 5: "bt601", 6: "bt601", 9: "bt2020"}
-_SWSCALE_MATRICES = {"bt601": 5, "bt709": 1, "bt2020": 9}
+# swscale's numbers for YUV matrices, keyed by the matrix coefficients of ITU-T H.273.
+_BT709, _FCC, _BT601, _SMPTE240M, _BT2020 = 1, 4, 5, 7, 9
+_TAGGED_MATRICES = {1: _BT709, 4: _FCC, 5: _BT601, 6: _BT601, 7: _SMPTE240M, 9: _BT2020}
 _HEAD_PACKETS = 16
 _UNSTATED_LENGTH_FORMATS = ("asf", "mpeg", "mpegvideo", "mpegts")
 
@@ -40,6 +37,8 @@ class ClipInfo:
     height_px: int
     quarter_turns: int
     """Counter-clockwise, as `np.rot90` takes it."""
+    is_mirrored: bool
+    """Top to bottom, before it is turned."""
     frame_times_s: Floats = field(compare=False, repr=False)
     """When each frame begins; the first at 0."""
     duration_s: float
@@ -55,7 +54,7 @@ def probe_clip(path: Path) -> ClipInfo:
         first, packets_are_frames = _decode_head(path, container, stream)
         aspect = stream.sample_aspect_ratio or 1
         width_px, height_px = round(first.width * aspect), first.height
-        quarter_turns = round(first.rotation / 90) % 4
+        quarter_turns, is_mirrored = round(first.rotation / 90) % 4, _is_mirrored(first)
     with _opened(path) as (container, stream):
         stamps, end_s = _read_packets(path, container, stream)
         if not packets_are_frames:
@@ -64,7 +63,7 @@ def probe_clip(path: Path) -> ClipInfo:
     if quarter_turns % 2:
         width_px, height_px = height_px, width_px
     times_s.flags.writeable = False
-    return ClipInfo(path, width_px, height_px, quarter_turns, times_s, duration_s)
+    return ClipInfo(path, width_px, height_px, quarter_turns, is_mirrored, times_s, duration_s)
 
 
 def decoded_frames(path: Path, threads: int = 1) -> Generator[av.VideoFrame, None, None]:
@@ -75,11 +74,18 @@ def decoded_frames(path: Path, threads: int = 1) -> Generator[av.VideoFrame, Non
         yield from container.decode(stream)
 
 
-def _colour_matrix(frame: av.VideoFrame) -> Matrix:
+def _is_mirrored(frame: av.VideoFrame) -> bool:
+    """PyAV's `rotation` leaves this out, and takes a left-right mirror for half a turn."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0)
+
+
+def _colour_matrix(frame: av.VideoFrame) -> int:
     """The frame's YUV matrix. Untagged, it is BT.709 for high definition, as in most players."""
-    untagged: Matrix = "bt709" if frame.width >= 1280 or frame.height > 576 else "bt601"
+    untagged = _BT709 if frame.width >= 1280 or frame.height > 576 else _BT601
     if frame.format.name.startswith("yuvj"):
-        untagged = "bt601"
+        untagged = _BT601
     return _TAGGED_MATRICES.get(frame.colorspace, untagged)
 
 
@@ -95,6 +101,7 @@ class RgbConverter:
         self, info: ClipInfo, size_px: tuple[int, int] | None = None, layout: str = "rgb24"
     ) -> None:
         self._turns, self._layout = info.quarter_turns, layout
+        self._row_step = -1 if info.is_mirrored else 1
         upright_px = size_px or (info.width_px, info.height_px)
         self._stored_px = upright_px[::-1] if self._turns % 2 else upright_px
         self._reformatter = VideoReformatter()
@@ -104,13 +111,14 @@ class RgbConverter:
             frame,
             *self._stored_px,
             format=self._layout,
-            src_colorspace=_SWSCALE_MATRICES[_colour_matrix(frame)],
+            src_colorspace=_colour_matrix(frame),
             src_color_range=ColorRange.JPEG if _is_full_range(frame) else ColorRange.MPEG,
             dst_color_range=ColorRange.JPEG,
             interpolation="AREA",
             threads=1,
         )
-        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns), np.uint8)
+        upright = np.rot90(rgb.to_ndarray()[:: self._row_step], self._turns)
+        return np.ascontiguousarray(upright, np.uint8)
 
 
 def rgb_frames(info: ClipInfo, size_px: tuple[int, int] | None = None) -> Iterator[Pixels]:
