@@ -13,6 +13,9 @@ from typer.testing import CliRunner
 from gazerig.cli.app import app
 from gazerig.core.errors import GazerigError
 from gazerig.saliency import ClipViewing, integrate, still_map, warm_up
+from gazerig.saliency.compute import stimulus_maps
+from gazerig.saliency.hdf5 import write_hdf5
+from gazerig.saliency.settings import PARKHURST_2002
 from gazerig.stimuli.clips import probe_clip
 from gazerig.stimuli.images import read_image
 
@@ -113,3 +116,10 @@ def test_a_new_process_compiles_nothing_and_gives_the_same_bits(tmp_path, monkey
     assert b"Compiling" not in done.stderr
     with h5py.File("o.h5") as file:
         assert np.array_equal(file["猫 1.png/saliency"], still_map(read_image(Path("in/猫 1.png"))))
+
+
+def test_a_file_name_that_is_not_utf8_is_escaped_in_hdf5():
+    maps = stimulus_maps(Path("in/猫 1.png"), PARKHURST_2002)
+    write_hdf5(Path("maps.h5"), [("caf\udce9.png", maps)], scanpaths=False)
+    with h5py.File("maps.h5") as file:
+        assert list(file) == [r"caf\udce9.png"]

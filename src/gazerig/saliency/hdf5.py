@@ -17,10 +17,11 @@ FORMAT_VERSION = 1
 
 def write_hdf5(path: Path, stimuli: Iterable[tuple[str, StimulusMaps]], scanpaths: bool) -> None:
     """A group for each named stimulus, and in it a dataset for each map."""
-    with h5py.File(path, "w") as file:
+    # Many network disks refuse locks, and nobody else knows of a file that is being drafted.
+    with h5py.File(path, "w", locking=False) as file:
         file.attrs.update(format_version=FORMAT_VERSION, gazerig=version("gazerig"))
         for name, maps in stimuli:
-            group = file.create_group(name)
+            group = file.create_group(name.encode(errors="backslashreplace").decode())
             group.attrs.update(
                 sha256=file_sha256(maps.path), size_px=maps.size_px, cell_size_px=maps.cell_size_px
             )
