@@ -6,7 +6,7 @@ from gazerig.core.errors import GazerigError, did_you_mean
 
 KEY_NAMES = frozenset(
     [
-        *ascii_lowercase, *digits, *(f"num_{digit}" for digit in digits), "num_enter",
+        *ascii_lowercase, *digits, *(f"num_{digit}" for digit in digits),
         "space", "return", "tab", "backspace", "left", "right", "up", "down",
         "home", "end", "pageup", "pagedown", "insert", "delete",
         "lshift", "rshift", "lctrl", "rctrl", "lalt", "ralt",
@@ -15,14 +15,18 @@ KEY_NAMES = frozenset(
         "click", "middle click", "right click",
     ]
 )  # fmt: skip
-_SYNONYMS = {"enter": "return", "quoteleft": "grave"}
+_SYNONYMS = {
+    "enter": "return", "quoteleft": "grave", "num_add": "plus", "num_subtract": "minus",
+    "num_enter": "return",  # on Windows pyglet cannot tell them apart
+    "loption": "lalt", "roption": "ralt",  # macOS
+}  # fmt: skip
 
 
 def usual_name(typed: object) -> str:
     """A key's name as presses have it.
 
-    >>> usual_name("Enter"), usual_name(1)
-    ('return', '1')
+    >>> usual_name("Enter"), usual_name(1), usual_name("NUM_ENTER"), usual_name("LOPTION")
+    ('return', '1', 'return', 'lalt')
     """
     name = str(typed).lower()
     return _SYNONYMS.get(name, name)

@@ -14,6 +14,7 @@ from gazerig.core.keys import usual_name
 from gazerig.core.samples import RAW_SAMPLE, Eye, Missing
 
 _BUTTONS = {mouse.LEFT: "click", mouse.MIDDLE: "middle click", mouse.RIGHT: "right click"}
+_UNNAMED = key.user_key(1)  # macOS gives no symbol for a key that pyglet does not know, such as ü
 
 
 class WindowInputs:
@@ -64,11 +65,12 @@ class WindowInputs:
 
     # pyglet calls these by name.
 
-    def on_key_press(self, symbol: int, modifiers: int) -> object:
+    def on_key_press(self, symbol: int | None, modifiers: int) -> object:
+        symbol = symbol or _UNNAMED
         return self._press(symbol, usual_name(key.symbol_string(symbol).lstrip("_")))
 
-    def on_key_release(self, symbol: int, modifiers: int) -> None:
-        self._held.discard(symbol)
+    def on_key_release(self, symbol: int | None, modifiers: int) -> None:
+        self._held.discard(symbol or _UNNAMED)
 
     def on_deactivate(self) -> None:
         self._held.clear()  # releases now go to another window
