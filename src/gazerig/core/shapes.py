@@ -26,10 +26,10 @@ def triangles_px(shape: Shape, screen: Screen) -> Floats:
             size, stroke = px(shape.size_deg), max(px(shape.size_deg) * _CROSS_STROKE, 2)
             triangles = np.concatenate([_box(size, stroke), _box(stroke, size)])
         case Dot():
-            triangles = _between(_CIRCLE * 0, _CIRCLE * px(shape.size_deg) / 2)[: len(_CIRCLE) - 1]
+            triangles = _OUTER[: len(_CIRCLE) - 1] * (px(shape.size_deg) / 2)
         case Surround():
-            far_px = sum(screen.size_px) + np.abs(shape.at_px or screen.centre_px).sum()
-            triangles = _between(_CIRCLE * px(shape.size_deg) / 2, _CIRCLE * far_px)
+            far_px = sum(screen.size_px) + sum(map(abs, shape.at_px or screen.centre_px))
+            triangles = _INNER * (px(shape.size_deg) / 2) + _OUTER * far_px
     return triangles + np.array(shape.at_px or screen.centre_px, np.float64)
 
 
@@ -46,3 +46,7 @@ def _between(inner: Floats, outer: Floats) -> Floats:
             np.stack([inner[:-1], outer[1:], inner[1:]], axis=1),
         ]
     )
+
+
+# A ring's triangles are these two, each times its radius.
+_INNER, _OUTER = _between(_CIRCLE, 0 * _CIRCLE), _between(0 * _CIRCLE, _CIRCLE)
