@@ -1,16 +1,15 @@
 """A stimulus with its saliency drawn over it, as a picture or a video to look at."""
 
-from fractions import Fraction
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-import av
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace
 from PIL import Image
 
-from gazerig.core.arrays import Floats
+from gazerig.core.arrays import Floats, Pixels
 from gazerig.core.parallel import report_progress
+from gazerig.render.mp4 import write_mp4
 from gazerig.render.overlays import map_overlay, scanpath_overlay
 from gazerig.saliency.cache import in_blocks
 from gazerig.saliency.compute import stimulus_maps
@@ -21,7 +20,6 @@ from gazerig.stimuli.clips import rgb_frames
 from gazerig.stimuli.images import read_image
 
 SHIFTS_DRAWN = 5
-TICK_S = Fraction(1, 90_000)
 
 
 def write_overlay(files: tuple[Path, Path], model: Model, scanpath: bool, threads: int) -> None:
@@ -30,7 +28,7 @@ def write_overlay(files: tuple[Path, Path], model: Model, scanpath: bool, thread
     maps = stimulus_maps(stimulus, model, threads=threads)
     shifts = shifts_px(maps) if scanpath else np.empty((0, 3))
     if maps.clip:
-        _write_video(maps, shifts, out)
+        write_mp4(out, _pictures(maps, shifts), maps.clip.frame_count / maps.clip.duration_s)
     else:
         picture = map_overlay(read_image(stimulus), maps["saliency"][0])
         picture = scanpath_overlay(picture, shifts[:SHIFTS_DRAWN, 1:])
@@ -38,7 +36,7 @@ def write_overlay(files: tuple[Path, Path], model: Model, scanpath: bool, thread
         report_progress()
 
 
-def _write_video(maps: StimulusMaps, shifts: Floats, out: Path) -> None:
+def _pictures(maps: StimulusMaps, shifts: Floats) -> Iterator[tuple[float, Pixels]]:
     """At the size that the model saw, with the clip's own timing."""
     clip = maps.clip
     assert clip
@@ -47,21 +45,11 @@ def _write_video(maps: StimulusMaps, shifts: Floats, out: Path) -> None:
     points_px = shifts[:, 1:] * np.divide((width_px, height_px), maps.size_px)
     blocks = integrated_blocks(maps) if maps.has_integrators else in_blocks(maps["saliency"])
     frames = rgb_frames(clip, (width_px, height_px))
-    rate_hz = Fraction(clip.frame_count / clip.duration_s).limit_denominator(1001)
-    with av.open(out.absolute(), "w") as video:
-        stream = video.add_stream("h264", rate_hz, {"preset": "veryfast", "crf": "20"})
-        stream.width, stream.height, stream.pix_fmt = width_px, height_px, "yuv420p"
-        stream.codec_context.time_base, stream.codec_context.colorspace = TICK_S, Colorspace.ITU709
-        for time_s, rgb, saliency in zip(
-            clip.frame_times_s, frames, chain.from_iterable(blocks), strict=False
-        ):
-            picture = map_overlay(rgb, saliency)
-            if shifts_so_far := np.searchsorted(shifts[:, 0], time_s):
-                picture = scanpath_overlay(picture, points_px[shifts_so_far - 1])
-            frame = av.VideoFrame.from_ndarray(picture).reformat(
-                format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
-            )
-            frame.pts, frame.time_base = round(time_s / TICK_S), TICK_S
-            video.mux(stream.encode(frame))
-            report_progress()
-        video.mux(stream.encode())
+    for time_s, rgb, saliency in zip(
+        clip.frame_times_s, frames, chain.from_iterable(blocks), strict=False
+    ):
+        picture = map_overlay(rgb, saliency)
+        if shifts_so_far := np.searchsorted(shifts[:, 0], time_s):
+            picture = scanpath_overlay(picture, points_px[shifts_so_far - 1])
+        yield time_s, picture
+        report_progress()
