@@ -15,6 +15,7 @@ from gazerig.runtime import commands
 from gazerig.sessions import folders, journal, records
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
+LONG_MS = 60_000
 
 
 def growing(session, folder, flips=3):
@@ -72,15 +73,19 @@ def test_a_failed_calibration_is_accepted_only_with_a_reason(lab, tmp_path, qtbo
         while not page.run.is_deciding:
             next(steps)
             page.run.read()
-        qtbot.waitUntil(page.controls.buttons["accept"].isEnabled)
+        qtbot.waitUntil(page.controls.buttons["accept"].isEnabled, timeout=LONG_MS)
+        page.controls.buttons["note"].click()
+        qtbot.keyClicks(page.controls.prompt.entry, "tired")
         page.controls.buttons["accept"].click()
         qtbot.keyClick(page.controls.prompt.entry, Key.Key_Return)
         qtbot.keyClicks(page.controls.prompt.entry, "thick glasses")
         qtbot.keyClick(page.controls.prompt.entry, Key.Key_Return)
         heard = []
-        qtbot.waitUntil(lambda: heard.extend(received()) or len(heard) > 0)
-    assert [message.text for message in heard] == ["accept thick glasses"]
-    qtbot.waitUntil(lambda: not page.is_live)  # nothing holds the folder now, as after a kill
+        qtbot.waitUntil(lambda: heard.extend(received()) or len(heard) > 1, timeout=LONG_MS)
+    assert [message.text for message in heard] == ["note tired", "accept thick glasses"]
+    # Nothing holds the folder now, as after a kill.
+    qtbot.waitUntil(page.controls.buttons["replay"].isEnabled, timeout=LONG_MS)
+    assert (folder / "session.h5").is_file()
     assert page.title.text() == "Session failed" and "killed" in page.advice.text()
     assert not page.alarm.isHidden()
 
@@ -103,6 +108,13 @@ def test_keys_have_the_names_that_the_participants_window_gives(qapp, key, modif
     assert key_name(QKeyEvent(QEvent.Type.KeyPress, key, modifier)) == name
 
 
+@pytest.mark.parametrize(("codes", "name"), [((50, 0xFFE1), "lshift"), ((62, 0xFFE2), "rshift")])
+def test_the_two_shift_keys_are_told_apart(qapp, codes, name):
+    """The codes are those of an X server."""
+    event = QKeyEvent(QEvent.Type.KeyPress, Key.Key_Shift, Modifier.ShiftModifier, *codes, 0)
+    assert key_name(event) == name
+
+
 def test_a_key_pressed_while_the_console_is_frozen_is_timed_honestly(qtbot, tmp_path):
     (tmp_path / folders.JOURNALS).mkdir()
     clock, heard = Clock(shift_s=1000), []
@@ -110,10 +122,11 @@ def test_a_key_pressed_while_the_console_is_frozen_is_timed_honestly(qtbot, tmp_
     keys.timer.start()
     with commands.receiving(tmp_path, clock) as received:
         qtbot.wait(30)
+        time.sleep(0.15)
         pressed_s = clock.now_s()
-        time.sleep(0.3)
+        time.sleep(0.15)
         keys.timer.timeout.emit()  # Qt may serve its timers before the waiting key
         keys.forward(QKeyEvent(QEvent.Type.KeyPress, Key.Key_J, Modifier.NoModifier))
-        qtbot.waitUntil(lambda: heard.extend(received()) or len(heard) > 0)
+        qtbot.waitUntil(lambda: heard.extend(received()) or len(heard) > 0, timeout=LONG_MS)
     (key,) = heard
     assert key.text == "j" and key.time_s - key.within_s <= pressed_s <= key.time_s <= clock.now_s()

@@ -1,12 +1,18 @@
 """The start and replay pages, used as an operator would."""
 
 import shutil
+import threading
 from pathlib import Path
 
+import h5py
+import psutil
 from labs import CHECKOUT
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QMessageBox
+
+from gazerig.gui.lab import Lab
+from gazerig.runtime.playback.trial import TrialReplay
 
 LONG_MS = 60_000
 
@@ -73,3 +79,81 @@ def test_a_session_is_stepped_scrubbed_compared_and_reported(
     replay.report.click()
     qtbot.waitUntil(replay.report.isEnabled, timeout=LONG_MS)
     assert "P01" in Path(opened[0]).read_text("utf-8")
+
+
+def test_an_analysis_that_is_refused_says_why(recorded, console_on, qtbot, tmp_path):
+    for part in ("experiment", "hardware", "analysis"):
+        (tmp_path / part).mkdir()
+        (tmp_path / part / "mine.toml").write_text('analysis = "itti2005"\nsead = 1')
+    session = shutil.copytree(recorded.sessions[0].path, tmp_path / "sessions" / "one")
+    replay = console_on(tmp_path, session).replay
+    (recipe,) = replay.analyse.menu().actions()
+    recipe.trigger()
+    assert not replay.analyse.isEnabled()
+    qtbot.waitUntil(replay.analyse.isEnabled, timeout=LONG_MS)
+    assert 'Did you mean "seed"?' in replay.player.notice.text()
+    assert not list(tmp_path.glob("sessions/reports/*"))
+
+
+def test_an_analysis_gives_way_to_a_session(recorded, console_on, qtbot, tmp_path):
+    session = shutil.copytree(recorded.sessions[0].path, tmp_path / "one")
+    console = console_on(tmp_path, session)
+    console.replay.analyse.menu().actions()[0].trigger()
+    process = psutil.Process(console.replay.child.process.pid)
+    console.attach(session)
+    qtbot.waitUntil(lambda: console.replay.child is None and console.live.is_saved, timeout=LONG_MS)
+    assert not process.is_running() and not list(tmp_path.glob("reports/*"))
+    assert any("report was stopped" in line for line in console.live.log.texts())
+
+
+def test_damaged_sessions_are_named_and_hold_up_no_other(recorded, console_on, qtbot, tmp_path):
+    for name in ("frames", "info", "segments", "whole"):
+        shutil.copytree(recorded.sessions[0].path, tmp_path / name)
+        with h5py.File(tmp_path / name / "session.h5", "r+") as file:
+            file.pop(name, None)
+            if name == "info":
+                file["info"] = "{"
+    replay = console_on(tmp_path, tmp_path).replay
+    for place in range(3):
+        replay.sessions.setCurrentRow(place)
+        assert replay.player.trial is None and "is damaged" in replay.player.view.notice
+    qtbot.waitUntil(lambda: "usable" in replay.sessions.texts()[3], timeout=LONG_MS)
+    assert "unreadable" in replay.sessions.texts()[1]
+    replay.sessions.setCurrentRow(3)
+    replay.player.observers.click()
+    qtbot.waitUntil(lambda: replay.player.notice.text() == "Nobody else saw it.", timeout=LONG_MS)
+
+
+def test_maps_are_computed_for_one_trial_at_a_time(recorded, console_on, qtbot, monkeypatch):
+    begun, may_end = [], threading.Event()
+
+    def compute_maps(trial):
+        begun.append(trial.row.trial)
+        may_end.wait()
+        raise OSError(f"No room for trial {trial.row.trial}.")
+
+    monkeypatch.setattr(TrialReplay, "compute_maps", compute_maps)
+    replay = console_on(recorded.folder, recorded.sessions[0].path).replay
+    replay.player.map.setCurrentIndex(replay.player.map.findData("motion"))
+    for place in (1, 0, 1, 0):
+        replay.trials.setCurrentRow(place)
+    may_end.set()
+    qtbot.waitUntil(lambda: "trial 1" in replay.player.notice.text(), timeout=LONG_MS)
+    assert begun == [2, 1]
+
+
+def test_a_quick_start_still_offers_to_resume(recorded, console_on, qtbot, tmp_path, monkeypatch):
+    """Recovering a crashed session takes a while, and Start may be pressed meanwhile."""
+    for part in ("experiment", "hardware"):
+        (tmp_path / part).mkdir()
+        (tmp_path / part / "a.toml").touch()
+    is_recovered = threading.Event()
+    monkeypatch.setattr(Lab, "unfinished", lambda *_: is_recovered.wait() and recorded.sessions)
+    start = console_on(tmp_path).start
+    start.form.participant.setText("P01")
+    start.start.click()
+    is_recovered.set()
+    qtbot.waitUntil(lambda: bool(start.child or start.findChild(QMessageBox)), timeout=LONG_MS)
+    assert start.child is None and "P01 has an unfinished" in start.findChild(QMessageBox).text()
+    start.findChild(QMessageBox).reject()
+    assert start.start.isEnabled()

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from gazerig.core.errors import GazerigError
@@ -43,6 +44,8 @@ class Task(QObject):
                 outcome = done, work()
             except (GazerigError, OSError) as error:
                 outcome = failed, str(error)
+            except Exception as error:  # or whoever waits for the result would wait for ever
+                outcome = failed, f"gazerig failed: {error!r}"
             with suppress(RuntimeError):  # the window has closed
                 self._ended.emit(*outcome)
 
@@ -112,6 +115,15 @@ class Child(QObject):
         _, found, message = f"\n{self.output}".partition("\nError: ")
         last_lines = "\n".join(self.output.splitlines()[-3:])
         return message.strip() if found else last_lines or "It ended without a word."
+
+    def kill(self) -> None:
+        """With its workers. `ended` follows."""
+        workers = []
+        with suppress(psutil.NoSuchProcess):
+            workers = psutil.Process(self.process.pid).children(recursive=True)
+        for process in (self.process, *workers):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
     def _poll(self) -> None:
         status = self.process.poll()

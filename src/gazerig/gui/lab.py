@@ -1,5 +1,6 @@
 """What a lab folder holds, for the console's lists."""
 
+import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,9 @@ from gazerig.core.errors import GazerigError
 from gazerig.runtime.resume import unfinished_session
 from gazerig.sessions import folders
 from gazerig.sessions.session import Session
+
+# A crashed session that one thread is recovering would look to another as if it were running.
+_looking = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Lab:
         """Each participant's latest session, if it can be resumed. The newest is first."""
         sessions = []
         for participant in self.participants(protocol):
-            with suppress(GazerigError):
+            with _looking, suppress(GazerigError):
                 sessions.append(unfinished_session(self.sessions, protocol, participant))
         live = [session for session in sessions if session.info.source == "live"]
         return sorted(live, key=lambda session: session.info.started, reverse=True)

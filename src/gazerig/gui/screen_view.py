@@ -19,7 +19,7 @@ class ScreenView(QWidget):
         super().__init__()
         self.moment: Moment | None = None
         self._pictures: Pictures | None = None
-        self._max_width_px, self._notice = max_width_px, ""
+        self._max_width_px, self.notice = max_width_px, ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(240, 160)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -29,7 +29,7 @@ class ScreenView(QWidget):
         self.update()
 
     def show_notice(self, text: str) -> None:
-        self.moment, self._notice = None, text
+        self.moment, self.notice = None, text
         self.update()
 
     def _place(self) -> tuple[QRectF, float]:
@@ -51,7 +51,7 @@ class ScreenView(QWidget):
             if self.moment is None or self._pictures is None:
                 painter.setPen(QColor(theme.MUTED))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(20, 20, -20, -20), flags, self._notice)
+                painter.drawText(self.rect().adjusted(20, 20, -20, -20), flags, self.notice)
                 return
             (place, scale), (width_px, _) = self._place(), self.moment.screen.size_px
             scale = min(scale * self.devicePixelRatio(), self._max_width_px / width_px)

@@ -1,5 +1,6 @@
 """Small parts that every page is built of."""
 
+import html
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -62,6 +63,11 @@ def card(layout: QLayout) -> QFrame:
     frame.setProperty("role", "card")
     frame.setLayout(padded(layout))
     return frame
+
+
+def set_tip(widget: QWidget, text: str) -> None:
+    """Qt takes a tooltip for HTML if it looks like it, so a user's text is escaped."""
+    widget.setToolTip(text and f'<p style="white-space: pre-wrap">{html.escape(text)}</p>')
 
 
 class Label(QLabel):

@@ -65,6 +65,9 @@ class Console(QTabWidget):
         self.replay.player.show_trial(None)  # which ends its work in the background
         self.live.attach(folder)
         self.live.setFocus()
+        if report := self.replay.child:  # it would take every core, and then the keyboard
+            report.kill()
+            self.live.log.add("The report was stopped, to leave the computer free.", "warning")
 
     def _lock_to_the_session(self, is_running: bool) -> None:
         """On another page, an alarm would go unseen and the participant's keys astray."""

@@ -33,6 +33,8 @@ class Prompt(QWidget):
         self.hide()
 
     def open(self, word: str, question: str) -> None:
+        if word != self.word:
+            self.save_note()
         self.word = word
         self._label.say(question)
         self._save.setEnabled(bool(self.entry.text().strip()))
@@ -46,6 +48,11 @@ class Prompt(QWidget):
         if text := self.entry.text().strip():
             self._send(f"{self.word} {text}")
             self.dismiss()
+
+    def save_note(self) -> None:
+        """Send a note as far as it has been typed, before something else takes its place."""
+        if self.word == "note":
+            self._submit()
 
     def dismiss(self) -> None:
         self.word = ""
@@ -96,7 +103,10 @@ class Controls(QWidget):
             self.buttons["accept"].rename("Override" if is_failed else "Accept")
             self.buttons["recalibrate"].rename("Repeat" if "accept" in offered else "Recalibrate")
         if self.prompt.word and not offered.get(self.prompt.word):
+            self.prompt.save_note()
             self.prompt.dismiss()
+        if not offered.get("revert"):
+            self.earlier_fits.close()
 
     def _offered(self, run: LiveRun, is_saved: bool) -> dict[str, bool]:
         """The buttons to show, and whether each can be pressed."""
@@ -139,7 +149,13 @@ class Controls(QWidget):
                 f"Attempt {number}:  {figures(fit)}", lambda n=number: self._send(f"revert {n}")
             )
         menu.popup(button.mapToGlobal(button.rect().topLeft()))
+        menu.setActiveAction(menu.actions()[-1])
 
     def _stop(self) -> None:
         question = "Stop the session? What is recorded is kept, and it can be resumed."
-        ask(self, question, {"Stop the session": lambda: self._send("stop")})
+
+        def stop() -> None:
+            self.prompt.save_note()
+            self._send("stop")
+
+        ask(self, question, {"Stop the session": stop})

@@ -1,5 +1,6 @@
 """Passing the participant's keys on while the console has the keyboard."""
 
+import sys
 from collections import deque
 from collections.abc import Callable
 
@@ -15,9 +16,10 @@ _HELD_FOR_SHORTCUTS = (
     | Qt.KeyboardModifier.AltModifier
     | Qt.KeyboardModifier.MetaModifier
 )
+_RIGHT_SHIFT = {"win32": 0x36, "darwin": 0x3C}.get(sys.platform, 0xFFE2)
 # Where pyglet's name is not Qt's in lower case.
 _NAMES = {
-    "pgup": "pageup", "pgdown": "pagedown", "del": "delete", "ins": "insert", "shift": "lshift",
+    "pgup": "pageup", "pgdown": "pagedown", "del": "delete", "ins": "insert", "backtab": "tab",
     ",": "comma", ".": "period", "/": "slash", ";": "semicolon", "'": "apostrophe", "-": "minus",
     "=": "equal", "[": "bracketleft", "]": "bracketright", "\\": "backslash", "`": "grave",
     "+": "plus", "<": "less", ">": "greater", "enter": "num_enter", "esc": "escape",
@@ -30,10 +32,18 @@ def key_name(event: QKeyEvent) -> str:
     is_operators = Qt.Key.Key_Control <= key <= Qt.Key.Key_F35
     if event.isAutoRepeat() or is_operators or modifiers & _HELD_FOR_SHORTCUTS:
         return ""
+    if key == Qt.Key.Key_Shift:
+        return "rshift" if _is_right_shift(event) else "lshift"
     name = QKeySequence(key).toString().lower()
     if name.isdecimal() and modifiers & Qt.KeyboardModifier.KeypadModifier:
         return f"num_{name}"
     return _NAMES.get(name, name)
+
+
+def _is_right_shift(event: QKeyEvent) -> bool:
+    """Qt has one name for the two, so only the system's own code tells them apart."""
+    code = event.nativeScanCode() if sys.platform == "win32" else event.nativeVirtualKey()
+    return code == _RIGHT_SHIFT
 
 
 class KeyForwarder(QObject):

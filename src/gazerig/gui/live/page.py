@@ -2,15 +2,17 @@
 
 import time
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtGui import QFocusEvent, QKeyEvent
 from PyQt6.QtWidgets import QApplication, QCheckBox, QWidget
 
 from gazerig.core.errors import GazerigError
 from gazerig.core.scene import Picture, rgb_of
+from gazerig.gui.background import Task
 from gazerig.gui.live import panels, readings, wording
 from gazerig.gui.live.controls import CALIBRATING, Controls
 from gazerig.gui.live.keys import KeyForwarder
@@ -23,6 +25,7 @@ from gazerig.render.pictures import Pictures
 from gazerig.runtime import commands
 from gazerig.sessions import folders
 from gazerig.sessions.records import Row
+from gazerig.sessions.session import load
 
 # The console shares a computer with the participant's window, so it redraws no more than it must.
 _PICTURE_MS = 40
@@ -42,6 +45,7 @@ class LivePage(QWidget):
         self.run: LiveRun | None = None
         self.is_saved = False
         self._pictures: Pictures | None = None
+        self._notes: list[str] = []
         self._beats, self._heard_s, self._beeped_s = 0, 0.0, 0.0
         self.title, self.advice = Label(role="title"), Label(role="muted", wraps=True)
         self.who, self.alarm = Label(role="muted"), Label(role="alarm", wraps=True)
@@ -53,7 +57,7 @@ class LivePage(QWidget):
         self._keys = KeyForwarder(self, self._send_key)
         self._timer = QTimer(self)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._beat)
+        self._timer.timeout.connect(self.refresh)
         self.view.chosen.connect(lambda point: self.send(f"redo {point}"))
         self.controls.prompt.closed.connect(self.setFocus)
         self._lay_out()
@@ -79,6 +83,7 @@ class LivePage(QWidget):
         """Follow the run that is recording into `folder`, from wherever it has got to."""
         self.run, self._pictures, self.is_saved = LiveRun(folder), None, False
         self._heard_s = time.monotonic()
+        self._notes.clear()
         self.log.clear()
         self.title.say("Starting")
         self.view.show_notice("Waiting for the first frame.")
@@ -87,30 +92,34 @@ class LivePage(QWidget):
             part.hide()
         self._timer.start(_PICTURE_MS)
         self._keys.timer.start()
-        self._beat()
+        self.refresh()
 
     def send(self, command: str) -> None:
-        if self.run and self.is_live:
+        word, _, rest = command.partition(" ")
+        if word == "note":
+            self._notes.append(rest)
+        if self.run and "outcome" not in self.run.run:
             commands.send(self.run.folder, command)
 
     def _send_key(self, name: str, within_s: float) -> None:
         run = self.run
-        if (
-            run
-            and run.has_begun
-            and self.is_live
-            and (name != "escape" or run.tracker_has_the_keys)
-        ):
+        is_listening = run and run.has_begun and "outcome" not in run.run
+        if run and is_listening and (name != "escape" or run.tracker_has_the_keys):
             commands.send(run.folder, name, "key", within_s)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and not self.controls.prompt.word:
             self._keys.forward(event)
 
+    def focusInEvent(self, event: QFocusEvent | None) -> None:
+        if self.controls.prompt.word:  # a click elsewhere must not send the typing nowhere
+            self.controls.prompt.entry.setFocus()
+
     def focusNextPrevChild(self, next: bool) -> bool:
         return False  # Tab is the participant's too
 
-    def _beat(self) -> None:
+    def refresh(self) -> None:
+        """Read what is new in the journal, and redraw what is due."""
         run = self.run
         assert run
         self._beats += 1
@@ -120,7 +129,7 @@ class LivePage(QWidget):
         before_s = run.now_s if run.has_begun else None
         try:
             rows = run.read()
-        except (GazerigError, OSError) as error:
+        except (GazerigError, OSError, ValueError) as error:
             rows, is_over = [], True
             run.run |= {"outcome": "unreadable", "reason": f"The journal cannot be read: {error}"}
         if is_over:
@@ -141,11 +150,21 @@ class LivePage(QWidget):
 
     def _end(self, run: LiveRun) -> None:
         run.run.update({} if "outcome" in run.run else _CRASHED)
-        self.is_saved = True
         self._timer.stop()
         self._keys.timer.stop()
         self._show_headline(run)
         self._sound_alarm(wording.alarm(run, 0))
+        stored = {row["text"] for row in run.tables["messages"] if row["kind"] == "note"}
+        for note in (note for note in self._notes if note not in stored):
+            self.log.add(f"Too late to be stored: {note}", "problem", on_top=True)
+        # A killed run is recovered here, once: meanwhile its lock makes it look to be running.
+        Task(self, lambda: load(run.folder), lambda _: self._saved(run), partial(self._saved, run))
+
+    def _saved(self, run: LiveRun, problem: str = "") -> None:
+        self.is_saved = True
+        self._show_headline(run)
+        if problem:
+            self.advice.say(problem, "problem")
         self.ended.emit()
 
     def _meet(self, run: LiveRun) -> None:

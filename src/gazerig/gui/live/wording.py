@@ -66,13 +66,19 @@ def log_line(row: Row) -> tuple[str, str] | None:
     values = row.values
     if row.table == "messages":
         kind, text = values["kind"], values["text"]
+        word, _, rest = text.partition(" ")
+        commands = {
+            "recalibrate": ("A calibration follows.", ""),
+            "revert": (f"Going back to calibration {rest}.", ""),
+            "cancel": ("Keeping the last fit.", ""),
+        }
         return {
             "warning": (text, "warning"),
             "drift": (text, "warning"),
             "note": (f"Note: {text}", ""),
             "refused": (f'The run refused "{text}".', "warning"),
             "link": _LINK.get(text),
-            "command": ("A calibration follows.", "") if text == "recalibrate" else None,
+            "command": commands.get(word),
         }.get(kind)
     outcome, reason = values.get("outcome"), values.get("reason")
     if row.table == "trials" and outcome not in (None, "completed", "interrupted"):

@@ -1,5 +1,6 @@
 """The page that stored sessions are replayed, reported and analysed from."""
 
+import shutil
 from datetime import datetime
 from pathlib import Path
 
@@ -15,11 +16,11 @@ from gazerig.gui.replay.player import Player
 from gazerig.gui.replay.session_list import SessionList
 from gazerig.gui.widgets import Button, Label, Lines, column, padded, row
 from gazerig.runtime.lab import SHIPPED
-from gazerig.runtime.playback.recording import Recording
+from gazerig.runtime.playback.recording import Recording, open_recording
 from gazerig.runtime.playback.track import Track
 from gazerig.runtime.playback.trial import TrialReplay, other_observers
 from gazerig.sessions.layout import NONE
-from gazerig.sessions.session import find_sessions, load
+from gazerig.sessions.session import find_sessions
 from gazerig.sessions.stimulus_files import StimulusFinder
 
 _LIST_WIDTH = 228
@@ -90,7 +91,7 @@ class ReplayPage(QWidget):
             ]
         self.list_sessions(found, path if path in found else found[0])
 
-    def find_stimuli_in(self, folder: Path | None) -> None:
+    def find_stimuli_in(self, folder: Path) -> None:
         """Look there too, by name and then by hash."""
         self._finder, self._stimuli = StimulusFinder(folder), folder
         trial = self.trials.currentRow()
@@ -113,7 +114,7 @@ class ReplayPage(QWidget):
             return
         self._close("")
         try:
-            self.recording = Recording(load(self.sessions.folders[place]), self._finder)
+            self.recording = open_recording(self.sessions.folders[place], self._finder)
             trials = self.recording.trials
         except (GazerigError, OSError) as error:
             self._close(str(error))
@@ -179,6 +180,11 @@ class ReplayPage(QWidget):
         sessions = self.sessions.chosen or [self.sessions.folders[self.sessions.currentRow()]]
         name = f"{recipe[0].stem if recipe else 'quality'}_{datetime.now():%Y%m%d-%H%M%S}"
         out = sessions[0].parent / "reports" / name
+        try:
+            out.mkdir(parents=True)  # so that whatever a killed command leaves is within it
+        except OSError as error:
+            self._complain(f"{out} cannot be made: {error.strerror}.")
+            return
         stimuli = ["--stimuli", self._stimuli] if self._stimuli else []
         self.child = child = Child(self, command, *recipe, *sessions, "--out", out, *stimuli)
         self.player.say(f"Making a report on {len(sessions)} session{'s' * (len(sessions) > 1)}…")
@@ -188,6 +194,7 @@ class ReplayPage(QWidget):
             self.child = None
             self._enable_making()
             if status:
+                shutil.rmtree(out, ignore_errors=True)
                 self._complain(child.error)
             else:
                 self.player.say(f"The report is in {out}", "ok")

@@ -11,7 +11,7 @@ from gazerig.gui.background import Task
 from gazerig.gui.replay.timeline import Timeline
 from gazerig.gui.screen_view import ScreenView
 from gazerig.gui.traces import Traces
-from gazerig.gui.widgets import Button, Label, card, choice, column, row
+from gazerig.gui.widgets import Button, Label, card, choice, column, row, set_tip
 from gazerig.runtime.playback.track import Track
 from gazerig.runtime.playback.trial import Layers, TrialReplay
 
@@ -27,7 +27,8 @@ class Player(QWidget):
         self.trial: TrialReplay | None = None
         self.time_s = self._beat_s = 0.0
         self.others: dict[str, Track] = {}
-        self._computing: TrialReplay | None = None
+        self._is_computing = False
+        self._mapped: TrialReplay | None = None  # the last whose maps were asked for
         self.view, self.traces, self.timeline = ScreenView(), Traces(), Timeline()
         self.notice, self.clock = Label(wraps=True), Label()
         self.gaze, self.scanpath = QCheckBox("Gaze"), QCheckBox("Scanpath")
@@ -109,6 +110,7 @@ class Player(QWidget):
 
     def say(self, text: str, level: str = "") -> None:
         self.notice.say(text, level)
+        self.notice.setToolTip("")
         self.notice.setVisible(bool(text))
 
     def _say_problems(self) -> None:
@@ -120,7 +122,7 @@ class Player(QWidget):
                 f"{count} observers; 1 is this session's." if self.others else "Nobody else saw it."
             )
             named = (f"{number}: {name}" for number, name in enumerate(self.others, 2))
-            self.notice.setToolTip("\n".join(named).replace("<", "< "))
+            set_tip(self.notice, "\n".join(named))
         else:
             self.say("")
 
@@ -161,12 +163,9 @@ class Player(QWidget):
     def _redraw(self) -> None:
         if (trial := self.trial) is None:
             return
-        if trial.lacks_maps(self.layers) and self._computing is not trial:
-            self._computing = trial
+        if trial.lacks_maps(self.layers) and self._mapped is not trial:
             self.say("Computing the saliency maps…")
-            Task(
-                self, trial.compute_maps, self._maps_computed, lambda why: self.say(why, "problem")
-            )
+            self._compute_maps(trial)
         moment = trial.moment(self.time_s, self.layers, list(self.others.values()))
         self.view.show_moment(moment, trial.recording.pictures)
         self.timeline.point_at(self.time_s)
@@ -174,6 +173,18 @@ class Player(QWidget):
         is_in_clip = trial.stimulus and trial.stimulus.is_clip and trial.stimulus in moment.items
         self.clock.say(f"{f'frame {moment.frame}  ·  ' if is_in_clip else ''}{self.time_s:.3f} s")
 
-    def _maps_computed(self, _: None) -> None:
-        self._say_problems()
-        self._redraw()
+    def _compute_maps(self, trial: TrialReplay) -> None:
+        """One trial's at a time, so that leafing through the list leaves no work piled up."""
+        if self._is_computing:
+            return
+        self._is_computing, self._mapped = True, trial
+
+        def show(problem: str | None) -> None:
+            self._is_computing = False
+            if trial is self.trial and problem:
+                self.say(problem, "problem")
+            elif self.trial:
+                self._say_problems()
+            self._redraw()
+
+        Task(self, trial.compute_maps, show, show)

@@ -8,6 +8,7 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixma
 from PyQt6.QtWidgets import QWidget
 
 from gazerig.gui import theme
+from gazerig.gui.widgets import set_tip
 from gazerig.runtime.playback.trial import TrialReplay
 
 _LANES = {
@@ -86,7 +87,7 @@ class Timeline(QWidget):
             return
         from_s, until_s = np.interp([x - 4, x + 4], ends, self._range_s)
         near = (span for span in self.spans if span.start_s <= until_s and span.end_s >= from_s)
-        self.setToolTip(", ".join(dict.fromkeys(span.text for span in near)).replace("<", "< "))
+        set_tip(self, ", ".join(dict.fromkeys(span.text for span in near)))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         size = self.size() * self.devicePixelRatio()

@@ -124,12 +124,18 @@ class StartPage(QWidget):
         def run(*more: str) -> Callable[[], None]:
             return lambda: self._run(lab, participant, *self.form.arguments(), *more)
 
-        infos = map(self.unfinished.itemData, range(self.unfinished.count()))
-        if any(info.participant == participant for info in infos):
-            answers = {"Resume it": run("--resume"), "Start a new one": run()}
-            ask(self, f"{participant} has an unfinished session of this protocol.", answers)
-        else:
-            run()()
+        def go_on(unfinished: list[Session]) -> None:
+            self._report("Not checked yet.")
+            if any(session.info.participant == participant for session in unfinished):
+                answers = {"Resume it": run("--resume"), "Start a new one": run()}
+                ask(self, f"{participant} has an unfinished session of this protocol.", answers)
+            else:
+                run()()
+
+        # Not from the list on the page, which a crashed session joins only once it is recovered.
+        protocol = self.form.protocol.currentText()
+        self._report("Looking for an unfinished session…", is_busy=True)
+        Task(self, lambda: lab.unfinished(protocol), go_on, self._refuse)
 
     def _resume(self) -> None:
         assert self.form.lab

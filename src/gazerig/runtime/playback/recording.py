@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from gazerig.core.arrays import Floats, Ints
 from gazerig.core.errors import GazerigError
@@ -14,13 +15,17 @@ from gazerig.core.scene import Media, rgb_of
 from gazerig.render.pictures import Pictures
 from gazerig.runtime.resume import designs_of
 from gazerig.sessions import layout, store
-from gazerig.sessions.session import Session
+from gazerig.sessions.session import Session, load
 from gazerig.sessions.stimulus_files import StimulusFinder
 from gazerig.stimuli.clips import ClipInfo, probe_clip
 from gazerig.stimuli.files import is_clip
 from gazerig.stimuli.images import image_size
 
 _PROBLEMS = {"missing": "was not found", "changed": "has changed since it was shown"}
+
+
+def damaged(folder: Path, part: str) -> GazerigError:
+    return GazerigError(f"{folder} is damaged: its {part} cannot be read. Restore it from a copy.")
 
 
 @lru_cache(16)
@@ -67,8 +72,12 @@ class Recording:
     @cached_property
     def catalogue(self) -> dict[str, Media]:
         """What a recorded session could show; empty for an import."""
-        is_recorded = self.session.info.source in ("live", "mock")
-        return designs_of(self.session)[0].catalogue if is_recorded else {}
+        if self.session.info.source not in ("live", "mock"):
+            return {}
+        try:
+            return designs_of(self.session)[0].catalogue
+        except (KeyError, ValidationError):
+            raise damaged(self.session.path, "design") from None
 
     def only(self, trial: int) -> TrialOnly:
         if trial not in self.trials:
@@ -100,3 +109,10 @@ class Recording:
             return named, at_once
         size = (clip.width_px, clip.height_px, clip.frame_count, clip.duration_s)
         return Media(named.name, named.sha256, *size), clip.frame_times_s
+
+
+def open_recording(folder: Path, finder: StimulusFinder) -> Recording:
+    try:
+        return Recording(load(folder), finder)
+    except ValidationError:
+        raise damaged(folder, "description") from None

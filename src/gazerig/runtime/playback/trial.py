@@ -1,6 +1,7 @@
 """One trial, at any instant: the frames really shown, with the layers that are asked for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +14,11 @@ from gazerig.core.errors import GazerigError, did_you_mean
 from gazerig.core.scene import Item, Picture, items_described, rgb_of
 from gazerig.core.screen import Rect, Screen
 from gazerig.render.moment import Moment
-from gazerig.runtime.playback.recording import Recording
+from gazerig.runtime.playback.recording import Recording, damaged, open_recording
 from gazerig.runtime.playback.track import Track, read_track
 from gazerig.saliency.maps import StimulusMaps
 from gazerig.saliency.settings import ITTI_2005, PARKHURST_2002, ModelSettings
-from gazerig.sessions.session import OnlineMaps, load
+from gazerig.sessions.session import OnlineMaps
 from gazerig.sessions.stimulus_files import StimulusFinder, stimulus_rect
 
 _STEP_S = 1 / 30  # where no flips were recorded
@@ -57,6 +58,8 @@ class TrialReplay:
         self.zero_s = float(known.dropna().iloc[0])
         self.track = read_track(self.tables, self.zero_s)
         self.frames, self.scenes = self.tables.frames, self.tables.table("scenes")
+        if len(self.scenes) and self.frames.empty:
+            raise damaged(recording.session.path, "flips")
         media, self._clip_times_s = recording.stimulus(number)
         self.screen = self._screen((media.width_px, media.height_px) if media else (0, 0))
         self.stimulus: Picture | None = None
@@ -186,18 +189,21 @@ def other_observers(
     Simulated observers and real ones are never shown together.
     """
     tracks: dict[str, Track] = {}
-    own, session = trial.row, trial.recording.session
-    for folder in (folder for folder in folders if trial.stimulus and folder != session.path):
-        try:
-            recording = Recording(load(folder), finder)
-        except GazerigError:  # the list of sessions says so
-            continue
-        is_alike = recording.session.info.simulated == session.info.simulated
-        for row in recording.trials.values() if is_alike else ():
-            by = "stimulus_sha256" if row.stimulus_sha256 and own.stimulus_sha256 else "stimulus"
-            if getattr(row, by) == getattr(own, by) and row.outcome == "completed":
-                other = TrialReplay(recording, row.trial)
-                assert other.stimulus and trial.stimulus
-                tracks[folder.name] = other.track.moved(other.stimulus.rect, trial.stimulus.rect)
-                break
+    for folder in folders:
+        if trial.stimulus and folder != trial.recording.session.path:
+            with suppress(GazerigError):  # a damaged one says so when it is opened
+                other = _same_viewing(trial, open_recording(folder, finder))
+                if other and other.stimulus:
+                    rects = other.stimulus.rect, trial.stimulus.rect
+                    tracks[folder.name] = other.track.moved(*rects)
     return tracks
+
+
+def _same_viewing(trial: TrialReplay, other: Recording) -> TrialReplay | None:
+    if other.session.info.simulated != trial.recording.session.info.simulated:
+        return None
+    for row in other.trials.values():
+        by = "stimulus_sha256" if row.stimulus_sha256 and trial.row.stimulus_sha256 else "stimulus"
+        if getattr(row, by) == getattr(trial.row, by) and row.outcome == "completed":
+            return TrialReplay(other, row.trial)
+    return None
