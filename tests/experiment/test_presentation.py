@@ -131,7 +131,8 @@ def test_skip_and_repeat(lab):
     lab.clips(count=2, frames=20)
     script = together(
         once(lambda shown: shown.trial == 1 and shown.scene.frame == 5, "repeat"),
-        once(lambda shown: shown.trial == 3, "skip", "note =1+1 <b>dozed</b>"),
+        once(lambda shown: shown.trial == 2, "skip 1"),  # it came too late
+        once(lambda shown: shown.trial == 3, "skip 3", "note =1+1 <b>dozed</b>"),
     )
     session = lab.run(PLAY, script=script)
     trials = session.trials

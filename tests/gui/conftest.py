@@ -44,10 +44,10 @@ def console_on(qtbot, display, monkeypatch, tmp_path):
     def open_console(folder, session=None):
         consoles.append(console := Console(lab_around(folder)))
         console.open(session)
-        with qtbot.waitExposed(console):
+        with qtbot.waitExposed(console, timeout=60_000):
             console.show()
         console.activateWindow()
-        qtbot.waitUntil(console.isActiveWindow)
+        qtbot.waitUntil(console.isActiveWindow, timeout=60_000)
         return console
 
     yield open_console

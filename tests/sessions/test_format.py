@@ -76,3 +76,21 @@ def test_a_damaged_column_is_refused_rather_than_read(copy):
         file.write(b"damage")
     with pytest.raises(gazerig.GazerigError, match="damaged"):
         print(gazerig.load(copy).samples)
+
+
+def test_a_damaged_description_is_refused(copy):
+    with h5py.File(copy / "session.h5", "r+") as file:
+        file["info"][()] = "{"
+    with pytest.raises(gazerig.GazerigError, match=r"damaged.*description"):
+        gazerig.load(copy)
+
+
+def test_no_name_or_text_of_a_variable_keeps_a_session_from_being_stored(lab):
+    variables = {"a/b": 1, ".": 2, "": 3, "file": "caf\udce9\0.png"}
+    trial = lab.run(f"trial.record(**{variables!a})\nyield CROSS").trials.iloc[0]
+    assert trial[["a\N{DIVISION SLASH}b", "_.", "_", "file"]].tolist() == [
+        1,
+        2,
+        3,
+        r"caf\udce9.png",
+    ]

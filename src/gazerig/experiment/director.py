@@ -182,8 +182,10 @@ class Director:
         if tick.link_lost:
             self._recorder.row("trials", self._number, link_lost=True)
         for command in tick.commands:
-            if command in ("skip", "repeat"):
-                raise _EndedByOperatorError(command)
+            # One that names its trial cannot hit the next by coming late.
+            word, _, number = command.partition(" ")
+            if word in ("skip", "repeat") and number in ("", str(self._number)):
+                raise _EndedByOperatorError(word)
 
     def _run_again(self, place: int, broken: BrokenTrial) -> None:
         self._breakages[place] += 1

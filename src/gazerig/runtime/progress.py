@@ -33,8 +33,9 @@ def narrating(design: Design, say: Callable[[str], object]) -> Iterator[Callable
         while row := rows.get():
             values = row.values if row.key is None else tables.add(row)
             if row.table == "trials" and "planned" in row.values:
+                again = " (again)" * (values["planned"] in finished)
                 finished.add(values["planned"])
-                line = f"Trial {len(finished)} of {len(design.plan)}  {values['stimulus']}"
+                line = f"Trial {len(finished)} of {len(design.plan)}{again}  {values['stimulus']}"
             else:
                 line = _line(row, values)
             if line:

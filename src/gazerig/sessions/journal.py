@@ -44,7 +44,7 @@ class JournalWriter:
     """
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path = path.absolute()
         # Given back at the end, so that a full disk still has room for the reason.
         self._reserve = path.with_suffix(".reserve")
         self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))

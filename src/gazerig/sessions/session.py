@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 import pandas as pd
+from pydantic import ValidationError
 
 from gazerig.core.arrays import Bools, Floats, Ints
 from gazerig.core.errors import GazerigError
@@ -99,7 +100,15 @@ def load(path: str | PathLike[str]) -> Session:
             raise GazerigError(f"{folder} is not a session. Name a folder that holds a session.h5.")
         recover(folder)
     with store.open_session(folder) as file:
-        return Session(folder, SessionInfo.model_validate_json(file["info"][()]))
+        description = file["info"][()]
+    try:
+        return Session(folder, SessionInfo.model_validate_json(description))
+    except ValidationError:
+        raise damaged(folder, "description") from None
+
+
+def damaged(folder: Path, part: str) -> GazerigError:
+    return GazerigError(f"{folder} is damaged: its {part} cannot be read. Restore it from a copy.")
 
 
 def find_sessions(path: Path) -> list[Path]:

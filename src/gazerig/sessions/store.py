@@ -36,7 +36,7 @@ class SessionWriter:
             self.file.create_group(name, track_order=True)
         group, start = self.file[name], self.rows.get(name, 0)
         for column, values in _with_defaults(name, given, count).items():
-            key = column.replace("/", "\N{DIVISION SLASH}")  # "/" would make a subgroup
+            key = _dataset_name(column)
             if start == 0:
                 _create_column(group, key, values)
             else:
@@ -62,8 +62,18 @@ def _with_defaults(
 
 
 def _as_text(values: NDArray[Any]) -> NDArray[np.object_]:
-    # HDF5 strings end at a NUL.
-    return np.array(["" if pd.isna(v) else str(v).replace("\0", "") for v in values], object)
+    return np.array(["" if pd.isna(value) else _storable(str(value)) for value in values], object)
+
+
+def _storable(text: str) -> str:
+    """HDF5's strings end at a NUL, and cannot hold a file name that is not UTF-8."""
+    return text.replace("\0", "").encode(errors="backslashreplace").decode()
+
+
+def _dataset_name(column: str) -> str:
+    """To HDF5 a slash makes a subgroup, and a dot is the group itself."""
+    name = _storable(column).replace("/", "\N{DIVISION SLASH}")
+    return f"_{name}" if name in ("", ".") else name
 
 
 def _create_column(group: h5py.Group, column: str, values: NDArray[Any]) -> None:
@@ -86,15 +96,15 @@ def _create_column(group: h5py.Group, column: str, values: NDArray[Any]) -> None
 def write_session(folder: Path, info: SessionInfo) -> Iterator[SessionWriter]:
     """Write `folder`/session.h5, which appears only once it is whole and has been read back."""
     partial = folder / f".{layout.FILE_NAME}.{os.getpid()}.partial"
-    try:
-        with h5py.File(partial, "w") as file:
+    try:  # with no locks, which many network disks refuse
+        with h5py.File(partial, "w", locking=False) as file:
             file.attrs["format_version"] = layout.FORMAT_VERSION
             file.attrs["coordinates"] = layout.COORDINATES
             file.attrs["simulated"] = int(info.simulated)
             file["info"] = info.model_dump_json()
             writer = SessionWriter(file)
             yield writer
-        with h5py.File(partial) as file:
+        with h5py.File(partial, locking=False) as file:
             for name, rows in writer.rows.items():
                 # Reading a column checks its checksums.
                 if any(len(column[:]) != rows for column in file[name].values()):

@@ -81,8 +81,8 @@ class Controls(QWidget):
             "recalibrate": Button("Recalibrate", lambda: send("recalibrate"), "F5"),
             "revert": Button("Earlier fit", self._offer_earlier_fits, "F7"),
             "cancel": Button("Keep the last fit", lambda: send("cancel"), "F6"),
-            "skip": Button("Skip trial", lambda: send("skip"), "F9"),
-            "repeat": Button("Repeat trial", lambda: send("repeat"), "F10"),
+            "skip": Button("Skip trial", lambda: self._end_trial("skip"), "F9"),
+            "repeat": Button("Repeat trial", lambda: self._end_trial("repeat"), "F10"),
             "note": Button("Note", lambda: self.prompt.open("note", "Note:"), "F4"),
             "replay": Button("Replay it", self.replay_wanted.emit, "F3", "primary"),
             "again": Button("New session", self.start_wanted.emit, "F2"),
@@ -132,6 +132,10 @@ class Controls(QWidget):
             "skip": in_trial,
             "repeat": in_trial,
         }
+
+    def _end_trial(self, how: str) -> None:
+        assert self._run
+        self._send(f"{how} {self._run.trial['trial']}")
 
     def _accept(self) -> None:
         if self._run and self._run.calibration.get("reason"):

@@ -8,6 +8,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer
 from PyQt6.QtGui import QKeyEvent, QKeySequence
 
 from gazerig.core.clock import Clock
+from gazerig.core.keys import usual_name
 
 _BEAT_MS = 5
 _BEATS_IN_TRANSIT = 3  # the window system and Qt's own queue may each hold a press for one
@@ -22,7 +23,7 @@ _NAMES = {
     "pgup": "pageup", "pgdown": "pagedown", "del": "delete", "ins": "insert", "backtab": "tab",
     ",": "comma", ".": "period", "/": "slash", ";": "semicolon", "'": "apostrophe", "-": "minus",
     "=": "equal", "[": "bracketleft", "]": "bracketright", "\\": "backslash", "`": "grave",
-    "+": "plus", "<": "less", ">": "greater", "enter": "num_enter", "esc": "escape",
+    "+": "plus", "<": "less", ">": "greater", "esc": "escape",
 }  # fmt: skip
 
 
@@ -37,7 +38,7 @@ def key_name(event: QKeyEvent) -> str:
     name = QKeySequence(key).toString().lower()
     if name.isdecimal() and modifiers & Qt.KeyboardModifier.KeypadModifier:
         return f"num_{name}"
-    return _NAMES.get(name, name)
+    return usual_name(_NAMES.get(name, name))
 
 
 def _is_right_shift(event: QKeyEvent) -> bool:

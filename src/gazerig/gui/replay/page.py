@@ -16,11 +16,11 @@ from gazerig.gui.replay.player import Player
 from gazerig.gui.replay.session_list import SessionList
 from gazerig.gui.widgets import Button, Label, Lines, column, padded, row
 from gazerig.runtime.lab import SHIPPED
-from gazerig.runtime.playback.recording import Recording, open_recording
+from gazerig.runtime.playback.recording import Recording
 from gazerig.runtime.playback.track import Track
 from gazerig.runtime.playback.trial import TrialReplay, other_observers
 from gazerig.sessions.layout import NONE
-from gazerig.sessions.session import find_sessions
+from gazerig.sessions.session import find_sessions, load
 from gazerig.sessions.stimulus_files import StimulusFinder
 
 _LIST_WIDTH = 228
@@ -114,7 +114,7 @@ class ReplayPage(QWidget):
             return
         self._close("")
         try:
-            self.recording = open_recording(self.sessions.folders[place], self._finder)
+            self.recording = Recording(load(self.sessions.folders[place]), self._finder)
             trials = self.recording.trials
         except (GazerigError, OSError) as error:
             self._close(str(error))

@@ -15,17 +15,13 @@ from gazerig.core.scene import Media, rgb_of
 from gazerig.render.pictures import Pictures
 from gazerig.runtime.resume import designs_of
 from gazerig.sessions import layout, store
-from gazerig.sessions.session import Session, load
+from gazerig.sessions.session import Session, damaged
 from gazerig.sessions.stimulus_files import StimulusFinder
 from gazerig.stimuli.clips import ClipInfo, probe_clip
 from gazerig.stimuli.files import is_clip
 from gazerig.stimuli.images import image_size
 
 _PROBLEMS = {"missing": "was not found", "changed": "has changed since it was shown"}
-
-
-def damaged(folder: Path, part: str) -> GazerigError:
-    return GazerigError(f"{folder} is damaged: its {part} cannot be read. Restore it from a copy.")
 
 
 @lru_cache(16)
@@ -109,10 +105,3 @@ class Recording:
             return named, at_once
         size = (clip.width_px, clip.height_px, clip.frame_count, clip.duration_s)
         return Media(named.name, named.sha256, *size), clip.frame_times_s
-
-
-def open_recording(folder: Path, finder: StimulusFinder) -> Recording:
-    try:
-        return Recording(load(folder), finder)
-    except ValidationError:
-        raise damaged(folder, "description") from None

@@ -14,11 +14,11 @@ from gazerig.core.errors import GazerigError, did_you_mean
 from gazerig.core.scene import Item, Picture, items_described, rgb_of
 from gazerig.core.screen import Rect, Screen
 from gazerig.render.moment import Moment
-from gazerig.runtime.playback.recording import Recording, damaged, open_recording
+from gazerig.runtime.playback.recording import Recording
 from gazerig.runtime.playback.track import Track, read_track
 from gazerig.saliency.maps import StimulusMaps
 from gazerig.saliency.settings import ITTI_2005, PARKHURST_2002, ModelSettings
-from gazerig.sessions.session import OnlineMaps
+from gazerig.sessions.session import OnlineMaps, damaged, load
 from gazerig.sessions.stimulus_files import StimulusFinder, stimulus_rect
 
 _STEP_S = 1 / 30  # where no flips were recorded
@@ -192,7 +192,7 @@ def other_observers(
     for folder in folders:
         if trial.stimulus and folder != trial.recording.session.path:
             with suppress(GazerigError):  # a damaged one says so when it is opened
-                other = _same_viewing(trial, open_recording(folder, finder))
+                other = _same_viewing(trial, Recording(load(folder), finder))
                 if other and other.stimulus:
                     rects = other.stimulus.rect, trial.stimulus.rect
                     tracks[folder.name] = other.track.moved(*rects)
