@@ -92,5 +92,5 @@ def test_no_name_or_text_of_a_variable_keeps_a_session_from_being_stored(lab):
         1,
         2,
         3,
-        r"caf\udce9.png",
+        "caf?.png",
     ]

@@ -75,7 +75,8 @@ class Recorder:
 
     def row(self, table: str, key: object = None, /, **values: Any) -> None:
         row = Row(table, None if key is None else str(key), values)
-        self.journal.append(ROW, json.dumps(row, default=np.generic.item).encode())
+        text = json.dumps(row, ensure_ascii=False, default=np.generic.item)
+        self.journal.append(ROW, text.encode(errors="replace"))  # a file's name may not be UTF-8
         if self._echo:
             self._echo(row)
 

@@ -66,8 +66,7 @@ def _as_text(values: NDArray[Any]) -> NDArray[np.object_]:
 
 
 def _storable(text: str) -> str:
-    """HDF5's strings end at a NUL, and cannot hold a file name that is not UTF-8."""
-    return text.replace("\0", "").encode(errors="backslashreplace").decode()
+    return text.replace("\0", "")  # HDF5's strings end at a NUL
 
 
 def _dataset_name(column: str) -> str:
