@@ -38,7 +38,7 @@ class Stimulus:
         if self.clip is None:
             import cv2  # slow to import
 
-            picture = read_image(self.path, self.background)
+            picture = read_image(self.path, self.background, enough_px=max(size_px))
             small = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
             return np.asarray(small, np.uint8)
         frames = decoded_frames(self.path)

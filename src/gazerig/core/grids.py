@@ -36,18 +36,23 @@ def header_key(header: str) -> str:
 def read_bytes(path: Path) -> bytes:
     """A file's contents, unzipped if its name ends in .gz."""
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = bytearray()
-            while len(data) <= MAX_FILE_BYTES and (chunk := file.read(1 << 24)):
-                data += chunk
+        if path.suffix.lower() == ".gz":
+            size, parts = 0, []
+            with gzip.open(path) as file:
+                while size <= MAX_FILE_BYTES and (part := file.read(1 << 24)):
+                    size += len(part)
+                    parts.append(part)
+        else:
+            size = path.stat().st_size
+            parts = [path.read_bytes()] if size <= MAX_FILE_BYTES else []
     except FileNotFoundError:
         hint = did_you_mean(str(path), map(str, path.parent.glob("*")))
         raise GazerigError(f"{path} was not found.{hint or ' Check the path.'}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise GazerigError(f"{path} cannot be unzipped ({error}). Copy it again.") from None
-    if len(data) > MAX_FILE_BYTES:
+    if size > MAX_FILE_BYTES:
         raise GazerigError(f"{path} holds over {MAX_FILE_BYTES >> 30} GB. Split it.")
-    return bytes(data)
+    return b"".join(parts)
 
 
 def decode(data: bytes) -> str:

@@ -138,9 +138,11 @@ def read_table(path: Path, expected: Iterable[str] = ()) -> Table:
             f'{path}, row {grid.index[0]}: two columns are named "{repeated.iloc[0]}". Rename one.'
         )
     body = body[header.index].set_axis(list(header), axis="columns")
-    body = body[body.ne("").any(axis="columns")]
-    if body.empty:
+    filled = np.flatnonzero(body.ne("").any(axis="columns"))
+    if not len(filled):
         raise GazerigError(f"{path} has no rows below its header. Check that it is the right file.")
+    # Usually only the last rows are empty, and a slice copies nothing.
+    body = body.iloc[slice(len(filled)) if filled[-1] == len(filled) - 1 else filled]
     return Table(path, body, _decimal_mark(body, separator))
 
 

@@ -4,6 +4,7 @@ import json
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from gazerig.core.devices import FrameShown
 from gazerig.core.errors import GazerigError
+from gazerig.core.parallel import parallel_map
 from gazerig.core.scene import rgb_of
 from gazerig.experiment.design import Design
 from gazerig.experiment.director import placed_stimulus
@@ -23,7 +25,7 @@ from gazerig.runtime.run import begin, conduct
 from gazerig.sessions import folders
 from gazerig.sessions.journal import JournalWriter
 from gazerig.sessions.records import Recorder
-from gazerig.sessions.session import OnlineMaps, Session, load
+from gazerig.sessions.session import Session, load
 from gazerig.sessions.stimulus_files import StimulusFinder
 
 _COMPARED = (
@@ -32,6 +34,7 @@ _COMPARED = (
 )
 _TOLERANCE = 1e-6  # another machine rounds otherwise; in seconds, a microsecond
 _MAP_TOLERANCE = 1e-3  # of a map's maximum
+_WORTH_SPAWNING_MAPS = 2500
 
 
 @dataclass(frozen=True)
@@ -62,19 +65,18 @@ def verify(
         ]
     if differences and code.source != designs[0].paradigm_source:
         differences.append(f"{code.path} is not the {designs[0].protocol.paradigm} that was run.")
-    checked = unchecked = 0
-    finder = StimulusFinder(stimuli)
-    for trial in session.trials.itertuples():
-        if (stored := session.online_maps(trial.trial)) is None:
-            continue
-        path = finder.find(session, trial.stimulus, trial.stimulus_sha256).path
-        if path is None:
-            unchecked += len(stored.maps)
-            continue
-        checked += len(stored.maps)
-        if not _maps_agree(stored, path, designs[0], trial.planned):
-            differences.append(f"The online maps of trial {trial.trial} differ from new ones.")
-    return Verification(differences, len(session.frames), checked, unchecked)
+    stored, finder = session.online_map_counts(), StimulusFinder(stimuli)
+    found = [
+        (trial.trial, trial.planned, path)
+        for trial in session.trials.itertuples()
+        if trial.trial in stored
+        and (path := finder.find(session, trial.stimulus, trial.stimulus_sha256).path)
+    ]
+    checked = sum(stored[trial] for trial, *_ in found)
+    job = partial(_map_difference, Session(session.path, session.info), designs[0])
+    cores = None if checked > _WORTH_SPAWNING_MAPS else 1
+    differences += filter(None, parallel_map(job, found, cores))
+    return Verification(differences, len(session.frames), checked, sum(stored.values()) - checked)
 
 
 def _paradigm(design: Design, named: Path | None) -> Paradigm:
@@ -125,15 +127,17 @@ def _rounded(items: str) -> Any:
     return json.loads(items, parse_float=lambda text: round(float(text), 3))
 
 
-def _maps_agree(stored: OnlineMaps, path: Path, design: Design, planned: int) -> bool:
+def _map_difference(session: Session, design: Design, found: tuple[int, int, Path]) -> str:
     from gazerig.saliency.online import OnlineModel
 
+    trial, planned, path = found
+    stored = session.online_maps(trial)
     picture, protocol = placed_stimulus(design, design.plan[planned]), design.protocol
-    assert picture and protocol.saliency
+    assert stored and picture and protocol.saliency
     picture = replace(picture, media=replace(picture.media, name=path.name))
     model = OnlineModel(protocol.saliency, path.parent, rgb_of(protocol.background), 0)
     for row, values in enumerate(stored.maps):
         shown = FrameShown(0, picture, int(stored.stimulus_frame[row]), stored.blanked[row], row)
         if np.abs(model.map(shown).values - values).max() > _MAP_TOLERANCE * values.max():
-            return False
-    return True
+            return f"The online maps of trial {trial} differ from new ones."
+    return ""

@@ -15,8 +15,8 @@ from gazerig.stimuli.files import find_stimuli, is_clip
 
 OVERLAY_MARK = ".saliency"
 """Ends the stem of an overlay, which a later run must not take for a stimulus."""
-FEW_IMAGES = 100
-"""Up to this many are done before a worker process would have started."""
+FEW_IMAGES, FEW_BYTES = 100, 30e6
+"""Images within both limits are done before a worker process would have started."""
 
 
 def name_stimuli(inputs: Sequence[Path]) -> dict[str, Path]:
@@ -42,6 +42,7 @@ def share_cores(paths: Sequence[Path], model: Model, cores: int | None) -> tuple
     """How many processes to start, and how many threads each may give to a clip."""
     cores = cores or core_count()
     is_small = len(paths) <= FEW_IMAGES and not any(map(is_clip, paths))
+    is_small = is_small and sum(path.stat().st_size for path in paths) <= FEW_BYTES
     # A lab's own model may fill a graphics card, so it is never started twice.
     processes = 1 if is_small or not isinstance(model, ModelSettings) else min(cores, len(paths))
     return processes, cores // processes

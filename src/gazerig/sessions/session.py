@@ -81,6 +81,13 @@ class Session:
         """A row per target of each calibration attempt."""
         return self.table("calibration_points")
 
+    def online_map_counts(self) -> dict[int, int]:
+        """How many maps each trial has, of those that have any."""
+        with store.open_session(self.path) as file:
+            return {
+                int(trial): len(maps["tick"]) for trial, maps in file.get("saliency", {}).items()
+            }
+
     def online_maps(self, trial: int) -> OnlineMaps | None:
         """The maps that were computed while a trial ran, if any were."""
         with store.open_session(self.path) as file:

@@ -14,11 +14,19 @@ from gazerig.core.errors import GazerigError
 MAX_IMAGE_MEGAPIXELS = 120
 MID_GREY = (128, 128, 128)
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+_STRIP_ROWS = 64
 
 
-def read_image(path: Path, background: tuple[int, int, int] = MID_GREY) -> Pixels:
-    """An image as (height, width, 3) RGB: upright, 8 bits deep, and laid over `background`."""
+def read_image(
+    path: Path, background: tuple[int, int, int] = MID_GREY, enough_px: int | None = None
+) -> Pixels:
+    """An image as (height, width, 3) RGB: upright, 8 bits deep, and laid over `background`.
+
+    For a preview, `enough_px` lets a JPEG come sooner and smaller, with no side under that.
+    """
     with _opened(path) as image:
+        if enough_px:
+            image.draft(None, (enough_px, enough_px))
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "F":
             raise GazerigError(
@@ -33,7 +41,16 @@ def read_image(path: Path, background: tuple[int, int, int] = MID_GREY) -> Pixel
         if image.has_transparency_data:
             backdrop = Image.new("RGBA", image.size, background)
             image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        return _as_array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _as_array(image: Image.Image) -> Pixels:
+    """In strips, since Pillow would copy a whole photograph three times."""
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        bottom = min(top + _STRIP_ROWS, image.height)
+        pixels[top:bottom] = image.crop((0, top, image.width, bottom))
+    return pixels
 
 
 def image_size(path: Path) -> tuple[int, int]:

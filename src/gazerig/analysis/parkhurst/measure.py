@@ -1,5 +1,6 @@
 """Each image's maps, from 0 to 100, and every model's saliency at each fixation."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,7 +19,7 @@ from gazerig.saliency.compute import stimulus_maps
 from gazerig.saliency.maps import StimulusMaps
 from gazerig.saliency.settings import ModelSettings
 
-IMAGE_COST_FRAMES = 6  # reading and reducing an image, in frames of a clip
+IMAGE_COST_FRAMES, MEGAPIXEL_COST_FRAMES = 3, 6  # mapping an image and reading it, beside a clip
 FLAT_MAP = "the map was flat"
 
 
@@ -35,7 +36,9 @@ def measure(study: Study, recipe: ParkhurstRecipe, models: Models, workers: Work
     files, every = study.files, candidates(study, recipe)
     images = list(files.values())
     job = partial(image_maps, settings=recipe.saliency, models=models)
-    computed = workers.map(job, images, [IMAGE_COST_FRAMES] * len(images), "Mapping images")
+    megapixels = [math.prod(image.size_px) / 1e6 for image in images]
+    costs = [IMAGE_COST_FRAMES + round(MEGAPIXEL_COST_FRAMES * each) for each in megapixels]
+    computed = workers.map(job, images, costs, "Mapping images")
     maps = {
         name: each for name, each in zip(files, computed, strict=True) if each.values[0, 0].any()
     }

@@ -11,6 +11,7 @@ import pandas as pd
 
 from gazerig.core.arrays import Bools, Ints
 from gazerig.core.errors import GazerigError
+from gazerig.core.grids import HEAD_ROWS
 from gazerig.core.tables import Table, Value
 from gazerig.sessions import layout
 from gazerig.sessions.importers.options import ImportOptions
@@ -109,13 +110,17 @@ def _variables(
     """Each further column that is constant within every trial, as a value per stretch."""
     table = source.table
     per_stretch = Table(table.path, table.cells.iloc[firsts], table.decimal_mark)
-    variables = {}
-    for header in table.cells:
+    variables, rows = {}, np.flatnonzero(is_trial)
+
+    def is_constant(column: pd.Series, rows: Ints) -> bool:
+        return bool((column.array[rows] == column.array[firsts[group[rows]]]).all())
+
+    for header, column in table.cells.items():
         if header == source.headers.get("trial"):
             variables["trial_id"] = per_stretch.values(header)
         elif header not in source.headers.values():
-            codes = pd.factorize(table.cells[header])[0]
-            if (codes == codes[firsts][group])[is_trial].all():
+            # A column of measurements gives itself away within a few rows.
+            if is_constant(column, rows[:HEAD_ROWS]) and is_constant(column, rows):
                 variables[header] = per_stretch.values(header)
     return variables
 

@@ -116,7 +116,8 @@ def _says(table: Table, header: str, pattern: str) -> Bools:
 def _eyes(table: Table, header: str | None) -> pd.Series | int:
     if header is None:
         return int(Eye.UNKNOWN)
-    eyes = table.cells[header].str.lower().map(_EYES | dict.fromkeys(("", "both"), Eye.UNKNOWN))
+    known, words = _EYES | dict.fromkeys(("", "both"), Eye.UNKNOWN), table.cells[header]
+    eyes = words.astype("category").map(lambda word: known.get(word.lower(), np.nan)).astype(float)
     if eyes.isna().any():
         raise table.error(eyes.isna().idxmax(), header, 'is not an eye. Write "left" or "right".')
     return eyes.astype(np.uint8)
