@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
-from gazerig.core.arrays import Records
+from gazerig.core.arrays import Floats, Ints, Records
 from gazerig.core.devices import Flip, Message, Rig, SaccadeScore, SaliencyMap
 from gazerig.core.samples import RAW_SAMPLE, Missing
 from gazerig.core.scene import Item, Scene
 from gazerig.core.worker import WorkerError
 from gazerig.experiment.engine import StoppedError
+from gazerig.sessions import store
 from gazerig.sessions.records import Recorder
 from gazerig.sessions.session import Session
 
@@ -24,7 +24,9 @@ class Recording:
         columns = ["submitted_s", "measured_s", "live_retrace", "clip_frame", "ready"]
         frames = session.frames.iloc[first_tick : self._end].reindex(columns=columns)
         self._flips = frames.itertuples(index=False, name=None)
-        self._samples, self._sample_ticks = _as_received(session.samples)
+        self._samples, self._sample_ticks, self._tracker_s = _as_received(
+            session, first_tick, self._end
+        )
         self._messages: dict[int, list[Message]] = defaultdict(list)
         self._saliency_ended = None
         for row in session.messages.itertuples():
@@ -43,10 +45,9 @@ class Recording:
 
     def give_clocks(self, recorder: Recorder, segment: int) -> None:
         """Record the tracker's clock as it was read, which only the conversion uses."""
-        samples, readings = self._session.samples, self._session.table("clock_readings")
-        if "tracker_s" in samples and len(readings):
-            own = samples["tick"].between(self._tick + 1, self._end - 1)
-            recorder.tracker_times(samples["tracker_s"][own].to_numpy())
+        readings = self._session.table("clock_readings")
+        if len(self._tracker_s) and len(readings):
+            recorder.tracker_times(self._tracker_s)
             for reading in readings[readings["segment"] == segment].to_dict("records"):
                 recorder.row("clock_readings", **reading)
 
@@ -86,14 +87,18 @@ class Recording:
                     yield tick, SaliencyMap(trial, int(frame), bool(blanked), values, found.rect)
 
 
-def _as_received(samples: pd.DataFrame) -> tuple[Records, np.ndarray]:
-    """The tracker's samples, without what the conversion learnt later, and the tick of each."""
-    if samples.empty:
-        return np.empty(0, RAW_SAMPLE), np.empty(0, int)
-    samples = samples[samples["tick"] >= 0]
-    raw = np.empty(len(samples), RAW_SAMPLE)
-    for name in RAW_SAMPLE.names or ():
-        raw[name] = samples[name].cat.codes if name in ("eye", "missing") else samples[name]
-    raw["missing"] = samples["live_missing"]
+def _as_received(session: Session, first_tick: int, end_tick: int) -> tuple[Records, Ints, Floats]:
+    """A segment's samples without what the conversion learnt later; their ticks; and their times
+    on the tracker's clock, if it has one. A column at a time, since all at once take gigabytes.
+    """
+    with store.open_session(session.path) as file:
+        if (stored := file.get("samples")) is None:
+            return np.empty(0, RAW_SAMPLE), np.empty(0, int), np.empty(0)
+        ticks = stored["tick"][:]
+        own = (first_tick <= ticks) & (ticks < end_tick)
+        raw = np.empty(own.sum(), RAW_SAMPLE)
+        for name in RAW_SAMPLE.names or ():
+            raw[name] = stored["live_missing" if name == "missing" else name][:][own]
+        tracker_s = stored["tracker_s"][:][own] if "tracker_s" in stored else np.empty(0)
     raw["missing"][raw["missing"] == Missing.UNCALIBRATED] = Missing.NO
-    return raw, samples["tick"].to_numpy(np.int64)
+    return raw, ticks[own].astype(int), tracker_s

@@ -5,10 +5,12 @@ import tempfile
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gazerig.core.devices import FrameShown
 from gazerig.core.errors import GazerigError
@@ -35,6 +37,7 @@ _COMPARED = (
 _TOLERANCE = 1e-6  # another machine rounds otherwise; in seconds, a microsecond
 _MAP_TOLERANCE = 1e-3  # of a map's maximum
 _WORTH_SPAWNING_MAPS = 2500
+_ROWS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -106,11 +109,23 @@ def _replay(session: Session, designs: list[Design], paradigm: Paradigm, folder:
 
 def _compare(name: str, recorded: Session, replayed: Session) -> str:
     """The first difference in a table; empty if there is none."""
-    then, now = recorded.table(name), replayed.table(name)
+    for start in count(0, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        then, now = recorded.table(name, rows), replayed.table(name, rows)
+        if difference := _first_difference(then, now, start):
+            return f"{name}{difference}"
+        if len(then) != len(now):
+            return f"{name}: row {start + min(len(then), len(now))} is on one side only."
+        if len(then) < _ROWS_AT_ONCE:
+            break
+    return ""
+
+
+def _first_difference(then: pd.DataFrame, now: pd.DataFrame, start: int) -> str:
     if not now.empty and list(then) != list(now):
-        return f"{name}: the columns {sorted(set(then) ^ set(now))} are on one side only."
-    for column in then if len(then) and len(now) else ():
-        rows = min(len(then), len(now))
+        return f": the columns {sorted(set(then) ^ set(now))} are on one side only."
+    rows = min(len(then), len(now))
+    for column in then if rows else ():
         a, b = then[column].to_numpy()[:rows], now[column].to_numpy()[:rows]
         agree = (
             np.isclose(a, b, 0, _TOLERANCE, equal_nan=True)
@@ -119,8 +134,8 @@ def _compare(name: str, recorded: Session, replayed: Session) -> str:
         )
         for row in np.flatnonzero(~agree):
             if not (column == "items" and _rounded(a[row]) == _rounded(b[row])):
-                return f"{name}, row {row}, {column}: recorded {a[row]}, replayed {b[row]}."
-    return f"{name}: {len(then)} rows recorded, {len(now)} replayed." * (len(then) != len(now))
+                return f", row {start + row}, {column}: recorded {a[row]}, replayed {b[row]}."
+    return ""
 
 
 def _rounded(items: str) -> Any:

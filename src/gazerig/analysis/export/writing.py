@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 NO_VALUE = "n/a"  # in BIDS
-_ROWS_AT_ONCE = 1 << 18
+_ROWS_AT_ONCE = 1 << 15
 
 
 def as_text_cell(text: str) -> str:

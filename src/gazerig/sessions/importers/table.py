@@ -112,16 +112,17 @@ def _variables(
     per_stretch = Table(table.path, table.cells.iloc[firsts], table.decimal_mark)
     variables, rows = {}, np.flatnonzero(is_trial)
 
-    def is_constant(column: pd.Series, rows: Ints) -> bool:
-        return bool((column.array[rows] == column.array[firsts[group[rows]]]).all())
+    def is_constant(column: pd.Series) -> bool:
+        return all(
+            (column.array[some] == column.array[firsts[group[some]]]).all()
+            for some in (rows[:HEAD_ROWS], rows)  # measurements differ within a few rows
+        )
 
     for header, column in table.cells.items():
         if header == source.headers.get("trial"):
             variables["trial_id"] = per_stretch.values(header)
-        elif header not in source.headers.values():
-            # A column of measurements gives itself away within a few rows.
-            if is_constant(column, rows[:HEAD_ROWS]) and is_constant(column, rows):
-                variables[header] = per_stretch.values(header)
+        elif header not in source.headers.values() and is_constant(column):
+            variables[header] = per_stretch.values(header)
     return variables
 
 
