@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -43,6 +44,13 @@ def on_xvfb(*command):
 def gazerig(*arguments, **options):
     command = [*GAZERIG, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=200, **options)
+
+
+def wait_until(condition, patience_s=60):
+    deadline_s = time.monotonic() + patience_s
+    while not condition():
+        assert time.monotonic() < deadline_s, "it never came about"
+        time.sleep(0.01)
 
 
 def merged(table, changes):

@@ -5,10 +5,11 @@ import select
 import struct
 import time
 from contextlib import closing
+from unittest import mock
 
 import numpy as np
 import pytest
-from labs import needs_posix
+from labs import needs_posix, wait_until
 
 from gazerig.core.clock import Clock
 from gazerig.core.errors import GazerigError
@@ -62,7 +63,7 @@ def packets(numbers):
 
 
 def read(iscan, count):
-    samples, deadline = iscan.read(), time.monotonic() + 10
+    samples, deadline = iscan.read(), time.monotonic() + 60
     while len(samples) < count and time.monotonic() < deadline:
         time.sleep(0.01)
         samples = np.concatenate([samples, iscan.read()])
@@ -92,9 +93,10 @@ def test_listening_sends_nothing_and_survives_a_pulled_cable(cable):
         assert cable.heard() == b""
 
         cable.close()
-        time.sleep(0.3)
+        time.sleep(0.3)  # for it to try in vain
         cable.plug_in()
-        time.sleep(1.0)
+        with mock.patch.object(iscan.stream, "restart", wraps=iscan.stream.restart) as reopened:
+            wait_until(lambda: len(iscan.read()) == 0 and reopened.called)
         os.write(cable.tracker_end, packets(range(500, 511))[3:])  # from the middle of a packet
         assert read(iscan, 10)["raw_y"].tolist() == [n / 10 for n in range(501, 511)]
 

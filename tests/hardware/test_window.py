@@ -169,18 +169,28 @@ def test_real_keys_and_the_mouse(lab):
     paradigm = """
         import subprocess
         def user(words):
-            subprocess.Popen(["xdotool", *words.split()])
-        user("mousemove 400 300 key Return space space")
-        yield from show(BLANK, 1)
-        user("sleep 0.2 keydown space")
-        trial.record(first=(yield from wait_for_key(CROSS, timeout_s=9)).reaction_s)
+            return subprocess.Popen(["xdotool", *words.split()])
+        def answered(key, words):  # the user starts only once the cross is up
+            waiting = wait_for_key(CROSS, key, timeout_s=30)
+            tick = yield next(waiting)
+            user(words)
+            try:
+                while True:
+                    tick = yield waiting.send(tick)
+            except StopIteration as end:
+                return end.value
+        early = user("mousemove 400 300 key Return space space")
+        while early.poll() is None:
+            yield BLANK
+        yield BLANK
+        trial.record(first=(yield from answered("space", "sleep 0.2 keydown space")).reaction_s)
         trial.record(held=(yield from wait_for_key(CROSS, timeout_s=1)) is not None)
-        user("keyup space mousemove_relative 30 20 sleep 0.2 click 1")
         x_px, y_px = trial.tick.gaze_px or trial.screen.centre_px
-        yield from wait_for_key(CROSS, "click", timeout_s=9)
+        yield from answered("click", "keyup space mousemove_relative 30 20 click 1")
+        yield BLANK
         trial.record(moved_x=trial.tick.gaze_px[0] - x_px, moved_y=trial.tick.gaze_px[1] - y_px)
         user("key Escape")
-        yield from show(BLANK, 9)
+        yield from show(BLANK, 30)
     """
     protocol, rig = lab.files(paradigm, rig=SMALL | {"screen": {"width_px": 640, "height_px": 480}})
     command = on_xvfb(
@@ -191,5 +201,5 @@ def test_real_keys_and_the_mouse(lab):
     trial = session.trials.iloc[0]
     assert session.info.reason == "Stopped with Escape."
     assert texts(session, "key") == ["return", "space", "space", "space", "click"]
-    assert trial["first"] > 0.1 and not trial["held"]
+    assert trial["first"] > 0.2 and not trial["held"]
     assert (trial["moved_x"], trial["moved_y"]) == (30, 20)

@@ -2,11 +2,10 @@
 
 import errno
 import multiprocessing
-import time
 
 import numpy as np
 import pytest
-from labs import gaze_error_deg, once, texts
+from labs import gaze_error_deg, once, texts, wait_until
 
 from gazerig.runtime.verify import verify
 from gazerig.sessions.journal import JournalWriter
@@ -70,17 +69,18 @@ def test_a_dead_saliency_worker_does_not_end_the_run(lab):
 
 
 def test_a_full_disk_ends_the_run_in_that_trial_with_the_reason_stored(lab, monkeypatch):
-    is_full, write = [], JournalWriter.flush
+    is_full, refused, write = [], [], JournalWriter.flush
 
     def write_unless_full(journal):
         if is_full and journal._reserve.exists():
+            refused.append(journal)
             raise OSError(errno.ENOSPC, "No space left on device")
         write(journal)
 
     def fill(shown):
         if shown.trial == 2:
             is_full.append(True)
-            time.sleep(0.005)  # the writer lives in real time
+            wait_until(lambda: refused and refused[0]._failure)  # the writer lives in real time
 
     monkeypatch.setattr(JournalWriter, "flush", write_unless_full)
     session = lab.run(LOOK_AROUND, THRICE, script=fill)

@@ -4,13 +4,16 @@ import os
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import numpy as np
 import psutil
-from labs import GAZERIG, gaze_error_deg, needs_posix, needs_xvfb, on_xvfb
+from labs import GAZERIG, gaze_error_deg, needs_posix, needs_xvfb, on_xvfb, wait_until
 
 import gazerig
 from gazerig.runtime.verify import verify
+from gazerig.sessions import folders
+from gazerig.sessions.segment import Segment
 
 pytestmark = [needs_posix, needs_xvfb]
 SMALL = {"screen": {"width_px": 320, "height_px": 240}}
@@ -28,8 +31,13 @@ def running_until(lab, files, line, *more):
         workers = runner.children(recursive=True)
         yield runner, {p.pid: p for p in workers}
         shell.communicate(timeout=100)
-    _, left = psutil.wait_procs(workers, timeout=2)
-    assert [p for p in left if p.status() != psutil.STATUS_ZOMBIE] == []
+    wait_until(lambda: not any(map(is_alive, workers)))
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def test_a_run_is_killed_stopped_and_loses_its_decoder_and_still_completes(lab):
@@ -37,17 +45,23 @@ def test_a_run_is_killed_stopped_and_loses_its_decoder_and_still_completes(lab):
     files = lab.files(protocol=BRISK | {"saliency": {}}, rig=SMALL)
 
     with running_until(lab, files, "Trial 2") as (runner, _):
-        time.sleep(1.6)
-        killed_s = time.perf_counter()
+        # What a kill would lose is seen at many instants, since at any one the machine may stall.
+        (journal,) = folders.journals(next(lab.out.iterdir()))
+        kill_s, at_risk_s = time.perf_counter() + 1.6, []
+        while (now_s := time.perf_counter()) < kill_s:
+            written = Segment.read(journal).samples
+            at_risk_s.append(now_s - written["arrival_s"][-1])
+            time.sleep(0.1)
         runner.kill()
     (session,) = gazerig.load_all(lab.out)
     assert session.info.outcome == "crashed"
     assert session.trials["outcome"][0] == "completed"
-    assert killed_s - session.samples["time_s"].max() < 0.25
+    assert np.median(at_risk_s) < 0.125  # as it would be if 0.25 s were written at a time
+    assert np.isin(written["arrival_s"], session.samples["arrival_s"]).all()
     assert gaze_error_deg(session).mean() < 1
 
     with running_until(lab, files, "Trial", "--resume") as (runner, workers):
-        for pid in (runner.pid, *workers):  # as a terminal does
+        for pid in (*workers, runner.pid):  # as a terminal does; the runner then ends the rest
             os.kill(pid, signal.SIGINT)
     assert gazerig.load(session.path).info.reason == "Stopped with Ctrl-C."
 

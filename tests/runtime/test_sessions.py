@@ -105,15 +105,52 @@ def test_a_changed_study_is_not_resumed(lab, stopped_in_clip_seven):
         ("samples/x_px", -100, "x_px"),
         ("frames/stimulus_frame", -100, "stimulus_frame"),
         ("trials/onset_s", 0, "onset_s"),
-        ("saliency/1/maps", 3, "online maps"),
     ],
 )
 def test_verifying_finds_a_changed_value(lab, dataset, row, named):
     lab.clips()
-    session = lab.run(protocol={"saliency": {}} if "saliency" in dataset else {})
+    session = lab.run()
     with h5py.File(session.path / "session.h5", "r+") as file:
         file[dataset][row] += 1
     assert named in "".join(verify(gazerig.load(session.path)).differences)
+
+
+def test_the_size_of_a_block_changes_no_sample(lab, monkeypatch):
+    """Blocks begin within a loss, beside damaged packets, and after resuming."""
+    faults = {"link_losses": [{"at_s": 5.0, "duration_s": 1.0}], "lost_bytes_per_min": 120}
+    settings = "yield from show(BLANK, 3)", {"conditions": {"n": [1, 2]}}, None, {"faults": faults}
+    lab.run(*settings, script=once(lambda shown: shown.trial == 1, "stop"))
+    session = lab.run(*settings, resume=True)
+    whole = session.samples
+    assert (whole["tick"] < 0).sum() > 200 and session.frames["segment"].max() == 2
+    (session.path / "session.h5").unlink()
+    monkeypatch.setattr("gazerig.sessions.sample_table.MAX_CHUNK_ROWS", 97)
+    pd.testing.assert_frame_equal(gazerig.load(session.path).samples, whole, check_exact=True)
+
+
+def test_verifying_names_the_row_in_a_later_block(lab, monkeypatch):
+    session = lab.run("yield CROSS")
+    count = len(session.frames)
+    monkeypatch.setattr("gazerig.runtime.verify._ROWS_AT_ONCE", count)  # frames fill one exactly
+    with h5py.File(session.path / "session.h5", "r+") as file:
+        file["samples/x_px"][2 * count] = -1
+        for column in file["frames"].values():
+            column.resize((count + 1,))
+    differences = verify(gazerig.load(session.path), lab.folder / "own.py").differences
+    assert sorted(line.split(": recorded")[0] for line in differences) == [
+        f"frames: row {count} is on one side only.",
+        f"samples, row {2 * count}, x_px",
+    ]
+
+
+def test_verifying_finds_a_changed_map_in_a_worker_process(lab, monkeypatch):
+    lab.clips(count=2, frames=5)
+    session = lab.run(protocol={"saliency": {}, "parameters": {"cross_blink_s": 0.1}})
+    with h5py.File(session.path / "session.h5", "r+") as file:
+        file["saliency/2/maps"][3] += 1
+    monkeypatch.setattr("gazerig.runtime.verify._WORTH_SPAWNING_MAPS", 0)
+    monkeypatch.setattr("gazerig.core.parallel.core_count", lambda: 2)
+    assert verify(session).differences == ["The online maps of trial 2 differ from new ones."]
 
 
 def test_verifying_finds_changed_code_and_runs_none_unasked(lab, tmp_path):

@@ -30,6 +30,15 @@ def test_exif_orientation(tmp_path, suffix, orientation):
     assert image_size(path) == UPRIGHT[orientation].shape[1::-1]
 
 
+@pytest.mark.parametrize("orientation", UPRIGHT)
+def test_a_jpegs_preview_is_smaller_and_still_upright(tmp_path, orientation):
+    path, exif = tmp_path / "a.jpg", Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(GREY.repeat(32, 0).repeat(32, 1)).save(path, exif=exif, quality=100)
+    preview = read_image(path, enough_px=70)  # at half size, which is more than one strip
+    assert np.array_equal(preview, UPRIGHT[orientation][..., [0] * 3].repeat(16, 0).repeat(16, 1))
+
+
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])
 @pytest.mark.parametrize("stored", [GREY, GREY.astype(np.uint16) * 257], ids=["8", "16"])
 def test_grey_of_either_depth(tmp_path, suffix, stored):
