@@ -34,8 +34,13 @@ def answer(text):
     next(button for button in box.buttons() if button.text() == text).click()
 
 
+def is_spoilt(target):
+    """As when the machine stalls for much of the time that a target is up."""
+    return target.problem not in ("", "over the limit", "outlier")
+
+
 def test_a_whole_session_is_run_watched_from_outside_and_replayed(lab, console_on, qtbot):
-    lab.clips(count=30, frames=21)
+    lab.clips(count=60, frames=21)
     as_lab_folder(
         lab,
         paradigm=TRIAL,
@@ -55,7 +60,7 @@ def test_a_whole_session_is_run_watched_from_outside_and_replayed(lab, console_o
         },
     )
     console = console_on(lab.folder)
-    live = console.live
+    live, verdict, outcomes = console.live, console.live.verdict, []
 
     def until(condition):
         qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
@@ -68,6 +73,24 @@ def test_a_whole_session_is_run_watched_from_outside_and_replayed(lab, console_o
     def type_in(text):
         qtbot.keyClicks(live.controls.prompt.entry, text)
         qtbot.keyClick(live.controls.prompt.entry, Key.Key_Return)
+
+    def redo(target):
+        attempt, point = live.run.calibration["calibration"], live.view.position_of(target.at_px)
+        qtbot.mouseClick(live.view, Qt.MouseButton.LeftButton, pos=point.toPoint())
+        until(lambda: live.view.can_choose and f"Attempt {attempt + 1} " in verdict.title.text())
+        outcomes.append("redone")
+
+    def redo_the_spoilt(but=0):
+        while spoilt := [t for t in live.view.targets if is_spoilt(t) and t.number != but]:
+            assert len(outcomes) < 6
+            redo(spoilt[0])
+
+    def accept():
+        redo_the_spoilt()
+        assert verdict.title.text() == f"✓ Attempt {len(outcomes) + 1} passed"
+        press(Key.Key_F8, "accept")
+        outcomes.append("accepted")
+        return len(outcomes)
 
     console.start.form.protocol.setCurrentText("study")
     qtbot.keyClicks(console.start.form.participant, "P01")
@@ -84,12 +107,12 @@ def test_a_whole_session_is_run_watched_from_outside_and_replayed(lab, console_o
 
     # The observer misses point 2. Clicking it mends the calibration.
     until(lambda: live.view.can_choose)
-    assert live.verdict.title.text() == "✕ Attempt 1 failed"
-    assert "the limits are" in live.verdict.reasons.text()
-    point = live.view.position_of(live.view.targets[1].at_px).toPoint()
-    qtbot.mouseClick(live.view, Qt.MouseButton.LeftButton, pos=point)
-    until(lambda: live.verdict.title.text() == "✓ Attempt 2 passed")
-    press(Key.Key_F8, "accept")
+    assert verdict.title.text() == "✕ Attempt 1 failed"
+    redo_the_spoilt(but=2)
+    missed = live.view.targets[1]
+    assert (missed.problem if is_spoilt(missed) else "the limits are") in verdict.reasons.text()
+    redo(missed)
+    fits = [accept()]
 
     # Field case: pause in trial 4, shift the eye by 2 degrees, and continue.
     until(lambda: live.run.trial.get("trial", 0) >= 4)
@@ -105,7 +128,7 @@ def test_a_whole_session_is_run_watched_from_outside_and_replayed(lab, console_o
     press(Key.Key_F3, "resume")
     until(lambda: live.view.can_choose)
     assert any("Recalibrating: gaze was" in line for line in live.log.texts())
-    press(Key.Key_F8, "accept")
+    fits.append(accept())
 
     # Then freeze the console for 5 s. A second one attaches, and stops the session.
     until(lambda: live.run.trial["trial"] > paused_after)
@@ -122,8 +145,8 @@ def test_a_whole_session_is_run_watched_from_outside_and_replayed(lab, console_o
     assert live.title.text() == "Session stopped"
 
     (session,) = gazerig.load_all(lab.out)
-    assert list(session.calibrations.outcome) == ["redone", "accepted", "accepted"]
-    assert list(session.trials.calibration[paused_after - 1 : paused_after + 1]) == [2, 3]
+    assert list(session.calibrations.outcome) == outcomes
+    assert list(session.trials.calibration[paused_after - 1 : paused_after + 1]) == fits
     assert 1.5 < session.table("drift_checks").query("problem != ''").offset_deg.item() < 2.5
     assert np.median(gaze_error_deg(session)[-500:]) < 1
     (key,) = session.messages.query("kind == 'key'").itertuples()
