@@ -93,6 +93,11 @@ def test_a_formula_that_failed_is_a_bad_cell(read):
         read("name,size\na,1\nb,#DIV/0!\n").values("size")
 
 
+def test_a_row_of_totals_is_not_taken_for_data(read):
+    with pytest.raises(GazerigError, match=r'row 4, column "name": "Total".*Remove'):
+        read("name,size\na,1\nb,2\nTotal,3\n")
+
+
 WORDS = st.text(st.characters(codec="utf-8", categories=("L", "N", "P", "Zs")), max_size=8)
 
 

@@ -151,6 +151,14 @@ def test_a_moving_window_uses_the_newest_sample_and_closes_without_one(lab):
     assert verify(session, lab.folder / "own.py").differences == []
 
 
+def test_a_scotoma_covers_the_newest_sample(lab):
+    session = lab.run("yield from trial.scotoma(show(CROSS, 0.5), 4)")
+    frames = items(session).query("gaze_sample >= 0")
+    covers = [(shown[-1]["item"], shown[-1]["at_px"]) for shown in frames["items"]]
+    gaze_px = session.samples.iloc[frames["gaze_sample"]][["x_px", "y_px"]].to_numpy().tolist()
+    assert len(covers) == 30 and covers == [("Dot", point_px) for point_px in gaze_px]
+
+
 def test_a_boundary_change_comes_on_the_retrace_after_the_crossing(lab):
     paradigm = """
         yield from fixate()

@@ -28,6 +28,7 @@ _USUAL_NO_VALUE = ["", ".", "NA", "n/a"]
 _NO_VALUE = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf"]
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}([.,][0-9]{3})+"  # 1,234: a thousand and more, or one and a bit
+_TOTAL = r"(grand )?totals?:?|sum|summe|gesamt"
 _GROUPED_DECIMAL = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:([.,'\s])[0-9]{3})+(?!\1)[.,][0-9]+")
 _TO_ASCII = {ord(sign) + 0xFEE0: sign for sign in "0123456789+-.,"} | {0x2212: "-"}  # full width
 
@@ -143,7 +144,10 @@ def read_table(path: Path, expected: Iterable[str] = ()) -> Table:
         raise GazerigError(f"{path} has no rows below its header. Check that it is the right file.")
     # Usually only the last rows are empty, and a slice copies nothing.
     body = body.iloc[slice(len(filled)) if filled[-1] == len(filled) - 1 else filled]
-    return Table(path, body, _decimal_mark(body, separator))
+    table = Table(path, body, _decimal_mark(body, separator))
+    if body.iloc[:, 0].tail(2).str.fullmatch(_TOTAL, case=False).tolist() == [False, True]:
+        raise table.error(body.index[-1], body.columns[0], "begins a row of totals. Remove it.")
+    return table
 
 
 def _decimal_mark(cells: pd.DataFrame, separator: str) -> str:

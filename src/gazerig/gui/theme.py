@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QApplication
 WINDOW, PANEL, RAISED, EDGE = "#14171c", "#1c2027", "#2a303a", "#3a424f"
 TEXT, MUTED, DISABLED = "#e4e8ee", "#a0a9b6", "#69727f"
 # Okabe and Ito's.
-BLUE, ORANGE, YELLOW, PINK, VERMILION = "#56b4e9", "#e69f00", "#f0e442", "#cc79a7", "#d55e00"
+BLUE, ORANGE, YELLOW, PINK = "#56b4e9", "#e69f00", "#f0e442", "#cc79a7"
 
 # A level always comes with its sign, so that colour never carries it alone.
 SIGNS = {"ok": "✓", "warning": "▲", "problem": "✕", "": ""}
