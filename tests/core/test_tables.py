@@ -115,3 +115,11 @@ def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, rows, separator, e
     table = read_table(path, ["name", "size"])
     assert list(table.cells["name"]) == [word.strip() for word, _ in rows]
     np.testing.assert_allclose(table.numbers("size"), [number for _, number in rows], atol=1e-4)
+
+
+def test_a_table_of_several_megabytes_is_read_whole(read):
+    """The reader gives such a table in pieces, some of them read-only."""
+    table = read("name,size\n" + "".join(f"{'x' * 99},{n}.5\n" for n in range(30_000)))
+    sizes = table.numbers("size")
+    sizes -= 0.5
+    assert sizes.tolist() == list(range(30_000))

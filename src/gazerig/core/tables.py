@@ -61,16 +61,14 @@ class Table:
             problem = "could hold decimals or thousands. Save it with no thousands separator."
             raise self.error(grouped.idxmax(), column, problem)
         try:
-            numbers: Floats = np.array(
-                pa.array(text.mask(text.isin(_USUAL_NO_VALUE))).cast("double")
-            )
+            numbers = _as_floats(text.mask(text.isin(_USUAL_NO_VALUE)))
         except pa.ArrowInvalid:
             plain = text.str.replace(",", ".")
             odd = text[~plain.str.fullmatch(_NUMBER)]
             mended = {cell: _as_number(cell, self.decimal_mark) for cell in odd.unique()}
             if (bad := odd.isin([cell for cell in mended if mended[cell] is None])).any():
                 raise self.error(bad.idxmax(), column, "is not a number. Correct it.") from None
-            numbers = np.array(pa.array(plain.mask(text.isin(mended), "nan")).cast("double"))
+            numbers = _as_floats(plain.mask(text.isin(mended), "nan"))
             numbers[text.isin(mended)] = odd.map(mended)
         missing = ~np.isfinite(numbers)
         if missing.any() and not allow_missing:
@@ -104,6 +102,11 @@ def parse_value(text: str, decimal_mark: str = ".") -> Value:
         return int(number)
     is_float = re.fullmatch(r"[+-]?([0-9]*\.[0-9]+|[0-9](\.[0-9]+)?[eE][+-][0-9]{1,2})", number)
     return float(number) if is_float else text
+
+
+def _as_floats(text: pd.Series) -> Floats:
+    numbers: Floats = pa.array(text).cast("double").to_numpy(zero_copy_only=False)
+    return numbers.copy()  # Arrow's own may be read-only
 
 
 def _as_number(cell: str, decimal_mark: str) -> float | None:
