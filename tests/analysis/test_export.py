@@ -13,6 +13,7 @@ import gazerig
 from gazerig import GazerigError
 from gazerig.analysis.export import ExportOptions, export
 from gazerig.analysis.export.public import PublicSession
+from gazerig.analysis.export.writing import write_comma_separated
 from gazerig.cli.app import app
 from gazerig.core.screen import Screen
 from gazerig.sessions.importers import import_files
@@ -131,6 +132,13 @@ def test_csv_text_stays_text(exported):
 
 def test_whole_numbers_in_a_column_of_decimals_keep_their_point(exported):
     assert pd.read_csv(exported["csv"] / "P01/samples.csv", nrows=100).y_px.dtype == float
+
+
+def test_a_table_of_many_blocks_is_written_whole_and_in_order(tmp_path):
+    rows = pd.DataFrame({"row": range(300_001)})
+    rows = rows.assign(x_px=rows["row"] / 8, word=(rows["row"] // 50_000).map("a,{}".format))
+    write_comma_separated(rows, tmp_path / "long.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "long.csv"), rows)
 
 
 def test_csv_imports_again_as_the_same_simulated_gaze(session, exported, tmp_path):

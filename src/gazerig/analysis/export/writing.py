@@ -4,12 +4,16 @@ import gzip
 import json
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from gazerig.core.parallel import core_count
 
 NO_VALUE = "n/a"  # in BIDS
 _ROWS_AT_ONCE = 1 << 15
@@ -61,12 +65,16 @@ def write_json(content: dict[str, Any], path: Path) -> None:
 
 
 def _lines(rows: pd.DataFrame, separator: str, cell: Callable[[str], str]) -> Iterator[bytes]:
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
-        part = rows.iloc[first : first + _ROWS_AT_ONCE]
+    def as_text(part: pd.DataFrame) -> pa.Buffer:
         cells = [_cells(column, cell).fill_null(cell("")) for _, column in part.items()]
         lines = pc.binary_join_element_wise(*cells, separator)
-        yield pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
-        yield b"\n"
+        return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
+
+    parts = (rows.iloc[at : at + _ROWS_AT_ONCE] for at in range(0, len(rows), _ROWS_AT_ONCE))
+    with ThreadPoolExecutor(core_count()) as threads:  # Arrow releases the GIL
+        while few := list(islice(parts, 2 * core_count())):  # all would pile up before a slow disk
+            for text in threads.map(as_text, few):
+                yield from (text, b"\n")
 
 
 def _cells(column: pd.Series, cell: Callable[[str], str]) -> pa.Array:
