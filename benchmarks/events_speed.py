@@ -3,7 +3,8 @@
     python benchmarks/events_speed.py [--peer PYTHON_WITH_REMODNAV] [--hours 10]
 
 Long recordings are the Lund recordings (Andersson and others, 2017), interpolated to 1000 Hz and
-repeated. Ten hours need about 3 GB of memory.
+repeated. Ten hours need about 3 GB of memory. Install REMoDNaV with `scipy<1.16`: a current SciPy's
+filter refuses the gaps that it passes on.
 """
 
 import argparse
