@@ -22,6 +22,7 @@ from gazerig.stimuli.prefetch import Prefetcher
 _POLL_S = 0.001
 _WAITED_S = 0.001
 _DRAWINGS_KEPT = 120
+_ANSWER_S = 0.004  # a key brings on a scene whose drawing has not been timed yet
 
 
 class Window:
@@ -37,6 +38,7 @@ class Window:
         self._paces_itself = False
         self._drawings_s: deque[float] = deque(maxlen=_DRAWINGS_KEPT)
         self._woken_s: float | None = None
+        self._follows_gaze = False
 
     def pace_itself(self, refresh_hz: float) -> None:
         """Stand in for a retrace that the display lacks, or has at another rate."""
@@ -56,9 +58,11 @@ class Window:
         is_ready = self._painter.catch_up()
         frame = self._painter.draw(scene)
         gl.glFinish()  # so that the drawing is timed, not merely its queueing
+        self._drawings_s.append(self._clock.now_s() - began_s)
+        if self._woken_s and scene.awaits and not scene.follows_gaze:  # the wait goes on
+            self._poll_until(self._counter.next_retrace_s - self._margin_s)
         submitted_s = self._clock.now_s()
-        self._drawings_s.append(submitted_s - began_s)
-        self._woken_s = None
+        self._woken_s, self._follows_gaze = None, scene.follows_gaze
         if self._paces_itself:
             self._clock.sleep_until(self._counter.retrace_after(submitted_s))
         measured_s = self._flip()
@@ -67,11 +71,14 @@ class Window:
     def wait_to_draw(self) -> None:
         """Leave the second longest recent drawing's time, and the margin. Poll keys meanwhile."""
         *_, drawing_s, _ = sorted([*self._drawings_s, self._drawings_s[-1]])
-        deadline_s = self._counter.next_retrace_s - drawing_s - self._margin_s
+        drawing_s += 0 if self._follows_gaze else _ANSWER_S
+        self._poll_until(self._counter.next_retrace_s - drawing_s - self._margin_s)
+        self._woken_s = self._clock.now_s()
+
+    def _poll_until(self, deadline_s: float) -> None:
         while (now_s := self._clock.now_s()) < deadline_s:
             self.inputs.poll()
             self._clock.sleep_until(min(now_s + _POLL_S, deadline_s))
-        self._woken_s = now_s
 
     def _flip(self) -> float:
         """PsychoPy swaps and then waits on a drawing, whose time varies with the machine's load.
