@@ -108,6 +108,7 @@ def test_other_names_units_and_origins(run, gaze, options):
         ("time_s,x,y\n1,2,3\n1,2,3\n1,2,3\n", "--column eye=HEADER"),
         ("time_s,x,y\n0,2,3\n0.01,2o,3\n", 'row 3, column "x": "2o"'),
         ("duration_s,x,y\n-1,2,3\n", "before it begins"),
+        ("onset_ms,duration_ms,x,y\n0,9,2,3\n-1e308,9,2,3\n", "row 3.*beyond any clock"),
         ("stimulus,duration_s,x,y\n" + "a,1,2,3\nb,1,2,3\n" * 2, "cannot be told apart"),
     ],
 )

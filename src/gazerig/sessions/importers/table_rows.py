@@ -21,6 +21,7 @@ LOST_CODES = (-32768, 32767, -9999, 9999, -999, 65535, -99999, 99999)  # on eith
 LOST_PAIRS = (0, -1)  # on both axes at once
 MAX_SAMPLE_STEP_S = 0.11  # 10 Hz, less jitter
 MAX_TYPICAL_FIXATION_S = 30
+MAX_TIME_S = 1e11  # past a clock that counts from year 1; such a time would round the others away
 
 
 def _with_units(names: tuple[str, ...], units: tuple[str, ...]) -> tuple[str, ...]:
@@ -141,7 +142,11 @@ def _times(table: Table, headers: dict[str, str], options: ImportOptions) -> dic
                 f'{table.path}: column "{header}" does not state its unit. '
                 "Give it with --time-unit s, ms, us or ns."
             )
-        return table.numbers(header) / per_second
+        time_s = table.numbers(header) / per_second
+        if (beyond := abs(time_s) > MAX_TIME_S).any():
+            problem = "is beyond any clock. Correct it, or check the column's unit."
+            raise table.error(table.cells.index[beyond.argmax()], header, problem)
+        return time_s
 
     untimed = np.full(len(table.cells), np.nan)
     lasts = "duration" in headers or {"onset", "offset"} <= headers.keys()
