@@ -1,16 +1,14 @@
 """A whole clip's blink-free maps, on several threads. The kernels release Python's lock."""
 
 import threading
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 from av import VideoFrame
 
 from gazerig.core.arrays import Floats, Pixels
 from gazerig.core.errors import GazerigError
-from gazerig.core.parallel import report_progress
+from gazerig.core.parallel import report_progress, threaded_map
 from gazerig.saliency.model import memory_frames
 from gazerig.saliency.settings import ModelSettings
 from gazerig.saliency.viewing import clip_converter, clip_model, frame_interval_s
@@ -59,15 +57,13 @@ def _on_threads(
             own.model.remember(frame_before)
         return [own.model.feed_all(own.to_rgb(frame)) for frame in run]
 
-    pending: deque[Future[list[Floats]]] = deque()
-    to_rgb, frame_before = clip_converter(clip, settings), None
-    run_frames = min(max(4, RUN_PIXELS // (clip.width_px * clip.height_px)), 64)
-    with ThreadPoolExecutor(threads) as pool:
+    def runs() -> Iterator[tuple[list[VideoFrame], Pixels | None]]:
+        to_rgb, frame_before = clip_converter(clip, settings), None
+        run_frames = min(max(4, RUN_PIXELS // (clip.width_px * clip.height_px)), 64)
         while run := list(islice(frames, run_frames)):
             last_frame = to_rgb(run[-1])  # Now, as two threads must not convert one frame at once.
-            pending.append(pool.submit(compute, run, frame_before))
+            yield run, frame_before
             frame_before = last_frame
-            if len(pending) > threads:
-                yield from pending.popleft().result()
-        for future in pending:
-            yield from future.result()
+
+    for maps in threaded_map(lambda job: compute(*job), runs(), threads):
+        yield from maps

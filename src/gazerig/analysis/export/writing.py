@@ -4,8 +4,6 @@ import gzip
 import json
 import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gazerig.core.parallel import core_count
+from gazerig.core.parallel import core_count, threaded_map
 
 NO_VALUE = "n/a"  # in BIDS
 _ROWS_AT_ONCE = 1 << 15
@@ -71,10 +69,8 @@ def _lines(rows: pd.DataFrame, separator: str, cell: Callable[[str], str]) -> It
         return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
 
     parts = (rows.iloc[at : at + _ROWS_AT_ONCE] for at in range(0, len(rows), _ROWS_AT_ONCE))
-    with ThreadPoolExecutor(core_count()) as threads:  # Arrow releases the GIL
-        while few := list(islice(parts, 2 * core_count())):  # all would pile up before a slow disk
-            for text in threads.map(as_text, few):
-                yield from (text, b"\n")
+    for text in threaded_map(as_text, parts, core_count()):
+        yield from (text, b"\n")
 
 
 def _cells(column: pd.Series, cell: Callable[[str], str]) -> pa.Array:
