@@ -84,3 +84,9 @@ def test_an_hour_with_a_wandering_crystal():
 def test_any_arrivals_give_rising_times(gaps_s):
     time_s, lost = estimated(np.cumsum(gaps_s))
     assert (np.diff(time_s) > 0).all() and (lost >= 0).all()
+
+
+def test_a_damaged_packet_after_an_outage_is_not_dated_before_it():
+    arrival_s = np.array([0, 1, 9, 9, 14, 19]) / 60
+    time_s, _ = estimated(arrival_s, 60, np.isin(np.arange(len(arrival_s)), [2]))
+    assert (np.diff(time_s) > 0).all()

@@ -34,6 +34,9 @@ def estimate_times(arrival_s: Floats, corrupt: Bools, rate_hz: float) -> tuple[F
         lost[run] = _losses(latest_s[run], corrupt[run], period_s)
         counts = np.cumsum(lost[run] + 1)
         time_s[run] = np.interp(counts, *fit_clock(counts, latest_s[run], period_s))
+        if start:  # a loss placed too early in a run dates its first samples back
+            earliest_s = time_s[start - 1] + np.arange(1, stop - start + 1) * period_s / 2
+            time_s[run] = np.maximum(time_s[run], earliest_s)
     lost[outages] = np.maximum(np.rint((time_s[outages] - time_s[outages - 1]) / period_s) - 1, 0)
     return time_s, lost
 
